@@ -4,10 +4,11 @@ Offsets count code points, and ends are exclusive. A predicted annotation has a 
 and a `source`: "model", or "rule:NAME". Annotations read from a file have a `location`.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from eventmine_dsl.errors import Location
 
@@ -139,3 +140,51 @@ class Document:
 
     def text_of(self, mention: Mention) -> str:
         return " ".join(self.text[start:end] for start, end in mention.spans)
+
+
+Identified = Mention | Event | Relation | Attribute | Normalisation | Note
+Annotation = Identified | Equivalence
+
+
+def annotations_of(document: Document) -> tuple[Annotation, ...]:
+    return (
+        *document.mentions,
+        *document.events,
+        *document.relations,
+        *document.attributes,
+        *document.normalisations,
+        *document.notes,
+        *document.equivalences,
+    )
+
+
+def with_annotations(document: Document, annotations: Iterable[Annotation]) -> Document:
+    """The document with these annotations in place of its own."""
+    by_kind: defaultdict[type, list[Any]] = defaultdict(list)
+    for annotation in annotations:
+        by_kind[type(annotation)].append(annotation)
+    return replace(
+        document,
+        mentions=tuple(by_kind[Mention]),
+        events=tuple(by_kind[Event]),
+        relations=tuple(by_kind[Relation]),
+        attributes=tuple(by_kind[Attribute]),
+        normalisations=tuple(by_kind[Normalisation]),
+        notes=tuple(by_kind[Note]),
+        equivalences=tuple(by_kind[Equivalence]),
+    )
+
+
+def references_of(annotation: Annotation) -> tuple[str, ...]:
+    """The ids that an annotation points at."""
+    match annotation:
+        case Mention():
+            return ()
+        case Event():
+            return (annotation.trigger, *(target for _, target in annotation.arguments))
+        case Relation():
+            return tuple(target for _, target in annotation.arguments)
+        case Equivalence():
+            return annotation.members
+        case _:
+            return (annotation.target,)

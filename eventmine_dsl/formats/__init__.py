@@ -1,0 +1,1 @@
+"""Files to annotations and back: standoff, brat, JSONL and the bulk formats."""

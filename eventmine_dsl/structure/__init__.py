@@ -1,0 +1,1 @@
+"""The event-structure graph, and validation against it."""
