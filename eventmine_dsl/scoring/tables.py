@@ -1,0 +1,118 @@
+"""Scores as TSV, as JSON and for the terminal."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, fields
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from eventmine_dsl.scoring.scores import Row, Scores
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NAMES_SHOWN = 10
+
+
+def to_tsv(scores: Scores, entities: bool = False) -> str:
+    """Events and hedges, then relations if the task has any, then entities if asked for."""
+    output = io.StringIO()
+    writer = csv.writer(output, delimiter="\t", lineterminator="\n")
+    writer.writerow(field.name for field in fields(Row))
+    for row in (*scores.rows, *scores.relations, *(scores.entities if entities else ())):
+        writer.writerow(map(_cell, asdict(row).values()))
+    return output.getvalue()
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        # A spreadsheet would run such a name as a formula.
+        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def to_json(scores: Scores) -> str:
+    """Every field of `scores`, and its headline."""
+
+    def rounded(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
+        return {key: round(value, 2) if isinstance(value, float) else value for key, value in pairs}
+
+    content = {
+        "headline": asdict(scores.headline, dict_factory=rounded),
+        **asdict(scores, dict_factory=rounded),
+    }
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+
+
+def to_table(scores: Scores) -> Group:
+    """For `Console.print`: primary scores beside strict F, any remarks, and the headline last."""
+    parts: list[RenderableType] = []
+    if any(row.gold or row.answer for row in scores.entities):
+        parts.append(_table("Entities (exact span and type)", scores.entities, ()))
+    if scores.relations:
+        parts.append(_two_criteria("Relations", scores.relations))
+    subtasks = list(dict.fromkeys(row.subtask for row in scores.rows))
+    for subtask in (*subtasks[1:], subtasks[0]):
+        title = f"Subtask {subtask}" if len(subtasks) > 1 else "Events"
+        parts.append(_two_criteria(title, [r for r in scores.rows if r.subtask == subtask]))
+    parts += [_plain(remark, "yellow") for remark in remarks(scores)]
+    top = scores.headline
+    view = f"primary, subtask {top.subtask}" if len(subtasks) > 1 else "primary"
+    figures = f"recall {top.recall:.2f}, precision {top.precision:.2f}, F {top.f:.2f}"
+    return Group(*parts, _plain(f"{top.name} ({view}): {figures}", "bold"))
+
+
+def remarks(scores: Scores) -> Iterator[str]:
+    """What a reader of the scores must know, and the TSV has no place for."""
+    if scores.missing:
+        yield (
+            f"No answer for {len(scores.missing)} of {scores.documents} documents, "
+            f"whose gold counts as missed: {_some(scores.missing)}"
+        )
+    if scores.unexpected:
+        yield (
+            f"No gold for {len(scores.unexpected)} of the answer documents, "
+            f"which are not scored: {_some(scores.unexpected)}"
+        )
+    for side, counts in scores.undeclared.items():
+        if counts:
+            named = _some([f"{name} ({count})" for name, count in counts.items()])
+            yield f"In the {side} but not in the task, so not scored: {named}"
+    if scores.supplied:
+        named = ", ".join(f"{name} ({count})" for name, count in scores.supplied.items())
+        yield f"Supplied rather than predicted, so not in the entity scores: {named}"
+    if scores.note:
+        yield scores.note
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def _plain(text: str, style: str = "") -> Text:
+    """Names come from users' files: neither markup nor control codes may reach the terminal."""
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in text), style)
+
+
+def _two_criteria(title: str, rows: Sequence[Row]) -> Table:
+    primary = [row for row in rows if row.criterion == "primary"]
+    return _table(title, primary, [row for row in rows if row.criterion == "strict"])
+
+
+def _table(title: str, rows: Sequence[Row], strict: Sequence[Row]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
+    table.add_column(_plain(title), overflow="fold")
+    for header in ("gold", "answer", "recall", "prec.", "F", *(["strict F"] if strict else [])):
+        table.add_column(header, justify="right", no_wrap=True)
+    for index, row in enumerate(rows):
+        if not (row.gold or row.answer):
+            continue
+        figures = [row.gold, row.answer, row.recall, row.precision, row.f]
+        figures += [strict[index].f] if strict else []
+        style = "bold" if row.kind.endswith("category") else ""
+        table.add_row(_plain(row.name), *map(_cell, figures), style=style)
+    return table
