@@ -67,6 +67,8 @@ def to_table(scores: Scores) -> Group:
 
 def remarks(scores: Scores) -> Iterator[str]:
     """What a reader of the scores must know, and the TSV has no place for."""
+    if not scores.headline.gold:
+        yield f"Gold holds nothing that {scores.headline.name} counts, so that score says nothing."
     if scores.missing:
         yield (
             f"No answer for {len(scores.missing)} of {scores.documents} documents, "
