@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from eventmine_dsl.options import Options
+from eventmine_dsl.patterns import Rule
 
 Scope = Literal["triggers", "roles", "arguments", "instances"]
 Use = Literal["labels", "features"]
@@ -92,6 +93,7 @@ class Task:
     hedges: dict[str, Hedge] = field(default_factory=dict)
     dictionaries: dict[str, tuple[str, ...]] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
+    rules: tuple[Rule, ...] = ()  # sorted by name, since their order means nothing
 
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     paired: dict[str, str] = field(default_factory=dict)  # a role -> the role whose number it takes
