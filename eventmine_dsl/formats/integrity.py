@@ -156,7 +156,7 @@ def _faults(
         elif trigger.type != annotation.type:
             yield (
                 "trigger of another type",
-                f"the event is of type {annotation.type}, but its trigger is of type {trigger.type}",
+                f"its type is {annotation.type}, but its trigger's is {trigger.type}",
                 "give them one type, or add a second trigger on the same span",
             )
     if isinstance(annotation, Relation):

@@ -32,6 +32,7 @@ from eventmine_dsl.formats import records
 from eventmine_dsl.formats.offsets import Quote
 from eventmine_dsl.formats.reading import Reading, checked, too_long, unreadable
 
+JSONL_SUFFIXES = (".jsonl", ".jsonl.gz")
 SCHEMA = Path(__file__).with_name("document.schema.json")
 
 Record = dict[str, Any]

@@ -161,12 +161,15 @@ def _given_ids(document: Document) -> set[str]:
 
 
 def _format(document: Document, annotations: Iterable[Annotation]) -> str:
-    lines = ("\t".join(_fields(document.text, annotation)) for annotation in annotations)
-    return "".join(line.replace("\n", " ").replace("\r", " ") + "\n" for line in lines)
+    return "".join(f"{format_line(document.text, annotation)}\n" for annotation in annotations)
+
+
+def format_line(text: str, annotation: Annotation) -> str:
+    return "\t".join(_fields(text, annotation)).replace("\n", " ").replace("\r", " ")
 
 
 def _fields(text: str, item: Annotation) -> tuple[str, ...]:
-    kind = standoff_name(item.name if isinstance(item, Attribute) else item.type)
+    kind = _one_word(item.name if isinstance(item, Attribute) else item.type)
     match item:
         case Mention():
             spans = list(_fragments(text, item)) or item.spans
@@ -192,9 +195,9 @@ def _fragments(text: str, mention: Mention) -> Iterator[tuple[int, int]]:
 
 
 def _pairs(arguments: Iterable[Argument]) -> Iterator[str]:
-    return (f"{standoff_name(role)}:{target}" for role, target in arguments)
+    return (f"{_one_word(role)}:{target}" for role, target in arguments)
 
 
-def standoff_name(name: str) -> str:
+def _one_word(name: str) -> str:
     """Other formats allow spaces in the name of a type. Here they separate fields."""
     return "_".join(name.split())

@@ -45,8 +45,8 @@ def conform(graph: EventGraph, document: Document) -> tuple[Document, list[Diagn
         rejected.setdefault(item.id, finding(document, item, fault))
     document, dependents = without(document, rejected)
     found += (*rejected.values(), *dependents)
-    unlearned: tuple[Iterable[Annotation], ...]
-    unlearned = (document.notes, document.normalisations, document.equivalences)
+    unlearned: list[Iterable[Annotation]]
+    unlearned = [document.notes, document.normalisations, document.equivalences]
     for cause, items in zip(NOT_LEARNED, unlearned, strict=True):
         fault = cause, "kept, but not learned", None
         found += (finding(document, item, fault, warning=True) for item in items)
