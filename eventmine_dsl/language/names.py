@@ -95,6 +95,9 @@ class Names:
     def as_types(self, refs: Iterable[Word]) -> Named:
         return self.resolve(refs, "type", self.types)
 
+    def all_types(self, at: Word) -> Named:
+        return dict.fromkeys(self.members(replace(at, kind="GROUP", text="Any")), at)
+
     def as_events(self, refs: Iterable[Word]) -> Named:
         return self.resolve(refs, "event type", self.triggers)
 
@@ -187,9 +190,10 @@ class Names:
             self.report.error(f"the name {word} is empty or has a space in it", word, hint)
 
     def _check_members(self) -> None:
+        known = {**self.types, **self.roles}
         for ref in chain.from_iterable(self._definitions.values()):
             if not ref.is_set and not self.kind_of(ref.text):
-                self._report_stray(ref, ref.text, "type", {**self.types, **self.roles})
+                self._report_stray(ref, ref.text, "type", known)
 
     def _assign_supplies(self) -> dict[str, str]:
         """The list that each type is in. An importer may move a type."""

@@ -1,18 +1,18 @@
 """Compiles rules, and rejects those that the declarations make impossible."""
 
 import math
-import re
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+from eventmine_dsl.errors import DataError
+from eventmine_dsl.formats.markup import parse_markup
 from eventmine_dsl.language.names import Named, Names
 from eventmine_dsl.language.paths import PathCompiler, portable
 from eventmine_dsl.language.source import Phrase, Word
 from eventmine_dsl.patterns import Capture, Example, Guard, Item, RoleLine, Rule
 from eventmine_dsl.task import Slot, Task
-
-_MARK = re.compile(r"\{([^{}|]+)\|([^{}|]+)\}")
 
 
 def rules(statements: list[Phrase], names: Names, task: Task) -> tuple[Rule, ...]:
@@ -33,6 +33,7 @@ class _RuleCompiler:
         self.action = action.kind.lower()
         self.kind, self.targets = self._targets()
         self.captures: list[tuple[Word, Capture]] = []
+        self.has_unknown_role = False  # a misspelt role is not also reported as missing
 
     def rule(self) -> Rule:
         items = tuple(self._items())
@@ -68,8 +69,7 @@ class _RuleCompiler:
             return "hedge", names.resolve(self.refs, "hedge", names.hedges)
         if any(name in names.triggers for name in written):
             return "event", names.as_events(self.refs)
-        known = names.types if all(name in names.types for name in written) else None
-        return "entity", names.resolve(self.refs, "type", known or {**names.types, **names.hedges})
+        return "entity", names.resolve(self.refs, "type", ChainMap(names.types, names.hedges))
 
     def _hedge_value(self) -> str | None:
         word: Word | None = self.value[0] if self.value else None
@@ -108,7 +108,7 @@ class _RuleCompiler:
             return item
         if label.spells("trigger"):
             return replace(item, is_trigger=True)
-        types = dict.fromkeys(self.names.types, label)
+        types = self.names.all_types(label)
         for check in item.test.checks:
             if check.attribute == "type":
                 named = set(check.values)
@@ -116,7 +116,7 @@ class _RuleCompiler:
         return replace(item, capture=self._capture(label, types, item.least, item.most))
 
     def _line(self, role: Word, count: Word | None, refs: Phrase | None, path: Phrase) -> RoleLine:
-        types = self.names.as_types(refs) if refs else dict.fromkeys(self.names.types, role)
+        types = self.names.as_types(refs) if refs else self.names.all_types(role)
         capture = self._capture(role, types, *self.paths.count(count))
         return RoleLine(capture, self.paths.path(path))
 
@@ -124,7 +124,7 @@ class _RuleCompiler:
         role = self.names.base_role(word.text)
         capture = Capture(role, word.text[len(role) :], (*types,), least, most, portable(word))
         if not self.names.as_roles([word]):
-            self.refs = None  # a misspelt role is not also a missing one
+            self.has_unknown_role = True
             return capture
         self.captures.append((word, capture))
         if not all(target in self.task.signatures for target in self.targets):
@@ -149,7 +149,7 @@ class _RuleCompiler:
             if self.action != "veto" or all(objections):
                 for message, word, hint in next(filter(None, objections), []):
                     self.report.error(message, word, hint)
-        elif self.kind != "hedge" and self.refs:
+        elif self.kind != "hedge" and not self.has_unknown_role:
             given = [name for name in self.targets if self.names.supply.get(name) == "GOLD"]
             if given and (self.action != "veto" or len(given) == len(self.targets)):
                 message = f"`{given[0]}` is GOLD: it comes with the input, and no rule changes it"
@@ -177,17 +177,18 @@ class _RuleCompiler:
         if slot.most is not None and (least > slot.most or most > slot.most == 1):
             hint = "one role line without a count gives an event for each match"
             yield f"`{target}` takes at most {slot.most} `{slot.role}`", filling[-1][0], hint
-        elif most < slot.least and self.action != "veto" and self.refs:
+        elif most < slot.least and self.action != "veto" and not self.has_unknown_role:
             message = f"`{target}` needs at least {slot.least} `{slot.role}`"
             yield message, self.targets[target], f"make the rule find its `{slot.role}`"
 
     def _example(self, word: Word) -> Example:
-        pieces = _MARK.split(word.text)
-        text, mentions = pieces[0], []
-        for marked, name, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-            self.names.as_types([replace(word, text=name.strip())])
-            mentions.append((len(text), len(text) + len(marked), name.strip()))
-            text += marked + after
-        if re.search(r"\{[^{}]*\||\|[^{}|]*\}", text):
-            self.report.error("a mark in the example is incomplete", word, "write `{text|Type}`")
-        return Example(text, tuple(mentions), portable(word))
+        try:
+            document = parse_markup(word.text)
+        except DataError as error:
+            self.report.error(error.diagnostics[0].message, word, error.diagnostics[0].hint)
+            return Example(word.text, (), portable(word))
+        self.names.as_types(replace(word, text=mention.type) for mention in document.mentions)
+        mentions = tuple(
+            (mention.start, mention.end, mention.type) for mention in document.mentions
+        )
+        return Example(document.text, mentions, portable(word))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from eventmine_dsl.errors import Diagnostic, Location, TaskError, did_you_mean
 
 MAX_DIAGNOSTICS = 100
 _LONGEST_LINE_SHOWN = 240
+_MAX_COMPARISONS = 200_000
 
 
 @dataclass(eq=False)
@@ -65,7 +67,7 @@ class Report:
 
     def __init__(self) -> None:
         self._found: dict[Diagnostic, None] = {}
-        self._overflowed = False
+        self._comparisons_left = _MAX_COMPARISONS
         # Names that an unreadable statement or import may have declared draw no second error.
         self.unread_names: set[str] = set()
         self.unread_import = False
@@ -82,15 +84,17 @@ class Report:
         also: Word | None = None,
     ) -> None:
         if len(self._found) >= MAX_DIAGNOSTICS:
-            self._overflowed = True
-            return
+            more = Diagnostic(f"stopped after {MAX_DIAGNOSTICS} errors")
+            raise TaskError([*self._in_order(), more])
         location = at.location if isinstance(at, Word) else at
         related = (also.location,) if also else ()
         self._found[Diagnostic(message, location, hint, related=related)] = None
 
     def suggest(self, name: str, known: Iterable[str]) -> str | None:
-        """Searching is slow, so it stops when no more errors will be shown."""
-        return did_you_mean(name[:100], known) if len(self._found) < MAX_DIAGNOSTICS else None
+        """Searching is slow, so a task with very many names and mistakes gets fewer hints."""
+        candidates = list(islice(known, self._comparisons_left))
+        self._comparisons_left -= len(candidates)
+        return did_you_mean(name[:100], candidates)
 
     def may_be_declared(self, word: Word) -> bool:
         return self.unread_import or word.text in self.unread_names
@@ -112,12 +116,12 @@ class Report:
         return True
 
     def raise_errors(self) -> None:
+        if self._found:
+            raise TaskError(self._in_order())
+
+    def _in_order(self) -> list[Diagnostic]:
         def position(diagnostic: Diagnostic) -> tuple[str, int, int]:
             place = diagnostic.location or Location("")
             return place.path, place.line, place.column
 
-        found = sorted(self._found, key=position)
-        if self._overflowed:
-            found.append(Diagnostic(f"there are more errors than these {MAX_DIAGNOSTICS}"))
-        if found:
-            raise TaskError(found)
+        return sorted(self._found, key=position)
