@@ -92,3 +92,9 @@ def test_a_folder_of_shards_is_read_and_a_cut_one_is_reported(tmp_path):
     corpus = read_annotated(tmp_path)
     assert [d.id for d in corpus] == ["a", "b"]
     assert [d.cause for d in corpus.fatal] == ["unreadable file"]
+
+
+def test_an_empty_file_does_not_pass_for_a_corpus(tmp_path):
+    (tmp_path / "in.jsonl").touch()
+    with pytest.raises(DataError, match="no documents"):
+        read_annotated(tmp_path / "in.jsonl")

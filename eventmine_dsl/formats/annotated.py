@@ -28,7 +28,11 @@ Predictable = Mention | Event | Relation | Attribute
 
 def read_annotated(path: Path | str, given: Path | None = None) -> Corpus:
     """Reads a standoff folder or file, a .jsonl or .jsonl.gz file, or a folder of those."""
-    return Corpus.of(_noting_repeats(scan_annotated(path, given), Location(str(path))))
+    location = Location(str(path))
+    corpus = Corpus.of(_noting_repeats(scan_annotated(path, given), location))
+    if not corpus.documents and not corpus.skipped:
+        raise DataError("there are no documents here", "check that it was saved whole", location)
+    return corpus
 
 
 def scan_annotated(path: Path | str, given: Path | None = None) -> Iterator[Reading]:

@@ -194,7 +194,8 @@ def _role_hint(task: Task, role: str) -> str:
 
 
 def _declare(name: str, known: Iterable[str]) -> str:
-    return _closest(name, tuple(known)) or "correct the name, or declare it in the task"
+    close = _closest(name, tuple(known))
+    return f"{close or 'is it misspelt?'} If `{name}` is meant, declare it in the task"
 
 
 # A corpus repeats each unknown name thousands of times.
