@@ -60,7 +60,10 @@ class Identities:
                 self._by_name[self._named(mention)].add(self._references[mention.id])
 
     def _named(self, mention: Mention) -> NodeKey:
-        return named(mention.type, self._document.text_of(mention))
+        name = self._document.text_of(mention)
+        if not any(map(str.isalpha, name)):  # the 2 of "ERK1/2" is not the 2 of "Smad1/2"
+            name += f" at {mention.start} in {self._document.id}"
+        return named(mention.type, name)
 
     def of(self, mention: Mention) -> tuple[NodeKey, ...]:
         """With no identifier of its own, a mention takes the one its name has in this document."""

@@ -89,5 +89,6 @@ def render_fragment(document: Document) -> str:
     return (
         f'<{name} data-view="{escape(data)}"><p>{escape(legal(document.text))}</p></{name}>'
         f'<script>((ELEMENT, STYLE) => {{\n"use strict";\n'
-        f"if (customElements.get(ELEMENT)) return;\n{script}}})({_json(name)}, {_json(style)});</script>"
+        f"if (customElements.get(ELEMENT)) return;\n"
+        f"{script}}})({_json(name)}, {_json(style)});</script>"
     )

@@ -16,7 +16,7 @@ from eventmine_dsl.text.sentences import split_sentences
 Json = dict[str, Any]
 
 _LONGEST_LABEL = 12
-_GOLDEN_ANGLE = 137.508
+_GOLDEN_STEP = 0.382
 
 
 def _present(**fields: object) -> Json:
@@ -128,6 +128,8 @@ def _add_missed(answers: _Layer, gold: _Layer, judgement: Judgement) -> None:
     for mention in gold.document.mentions:
         if (place := gold.scene.by_span.get((mention.type, mention.spans))) is not None:
             gold.places[mention.id], gold.drawn[mention.id] = place, gold.scene.nodes[place]
+        else:
+            gold.status[mention.id] = "missed"  # drawn only if something missed points at it
     gold.add_nodes(event.id for event in gold.document.events if event.id in gold.status)
     for relation in gold.document.relations:
         if relation.id in gold.status:
@@ -163,8 +165,8 @@ def describe_document(
         given, missed = _verdicts(judgement)
         answers = _Layer(scene, document, given)
         answers.add_everything()
-        _add_missed(answers, _Layer(scene, gold, missed, "gold "), judgement)
         counts = Counter([*given.values(), *missed.values()])
+        _add_missed(answers, _Layer(scene, gold, missed, "gold "), judgement)
         summary = " · ".join(f"{counts[name]} {name}" for name in ("right", "missed", "spurious"))
     else:
         _Layer(scene, document, {}).add_everything()
@@ -182,6 +184,12 @@ def describe_document(
     }
 
 
+def _clip(word: str, longest: int) -> str:
+    """A long word, up to its second group of vowels."""
+    start = re.match(r"[^aeiou]*[aeiou]+[^aeiou]+", word, re.IGNORECASE)
+    return word if len(word) <= longest or not start or start[0] == word else f"{start[0]}."
+
+
 def _shorten(name: str) -> str:
     words = re.findall(r"[^\W_]+", name)
     if len(name) <= _LONGEST_LABEL or not words:
@@ -189,7 +197,7 @@ def _shorten(name: str) -> str:
     if len(words) == 1:
         return f"{name[: _LONGEST_LABEL - 4]}."
     if len(words) == 2:
-        return " ".join(word if len(word) <= 5 else f"{word[:3]}." for word in words)
+        return f"{_clip(words[0], 7)} {_clip(words[1], 5)}"
     return "".join(word[0] for word in words if len(word) > 2).upper() or name
 
 
@@ -211,7 +219,7 @@ def describe_types(documents: Sequence[Json], task: Task | None = None) -> list[
             "name": name,
             "short": _shorten(name) if len(sharing[_shorten(name)]) == 1 else name,
             "kind": kinds[name],
-            "hue": round((210 + number * _GOLDEN_ANGLE) % 360),
+            "hue": round(30 + 290 * ((0.6 + number * _GOLDEN_STEP) % 1)),  # red is for errors
             "count": counts[name],
         }
         for number, name in enumerate(order)

@@ -17,7 +17,8 @@ def _table(caption: str, rows: Iterable[Row], headline: Row) -> str:
         if row.gold or row.answer or row == headline:
             figures = [f"{figure:.2f}" for figure in (row.recall, row.precision, row.f)]
             cells = "".join(f"<td>{cell}</td>" for cell in (row.gold, row.answer, *figures))
-            style = ' class="total"' if row.kind.endswith("category") else ""
+            style = ' class="sum"' if row.kind.endswith("category") else ""
+            style = ' class="total"' if row == headline else style
             lines.append(f'<tr{style}><th scope="row">{escape(row.name)}</th>{cells}</tr>')
     names = ("Type", "Gold", "Answer", "Recall", "Precision", "F")
     header = "".join(f"<th>{name}</th>" for name in names)

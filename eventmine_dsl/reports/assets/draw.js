@@ -96,13 +96,14 @@ class Drawing {
       const height = row.above + TEXT_ROW;
       svg("rect", canvas, { class: row.band ? "band odd" : "band", y, width, height });
       const layer = svg("g", canvas, { class: "row", transform: `translate(0 ${y + row.above})` });
-      for (const { box, left, right } of row.marks) {
+      for (const { box, left, right } of row.marks.values()) {
         const size = { x: left, y: 1, width: Math.max(right - left, 1), height: 18, rx: 2 };
         svg("rect", group(layer, box.node, "mark"), size);
       }
       const line = svg("text", layer, { class: "words", y: 15 });
       for (const chunk of row.chunks) svg("tspan", line, { x: chunk.x }, chunk.text);
-      for (const piece of row.arcs) {
+      // The highest first, so that their lines pass behind the labels below.
+      for (const piece of row.arcs.reverse()) {
         const element = group(layer, piece.arc.item, `arc ${piece.arc.kind}`);
         paintArc(element, piece);
         if (piece.arc.kind === "relation") element.setAttribute("tabindex", 0);
@@ -127,7 +128,7 @@ class Drawing {
         for (const part of parts.get(member) ?? []) part.classList.toggle("lit", on);
       }
       canvas.classList.toggle("focused", on);
-      this.tip.hidden = !on;
+      this.tip.togglePopover(on);
       if (on) showTip(this.tip, element, facts(this.doc, this.chars, item));
     };
     for (const name of ["mouseenter", "focus"]) element.addEventListener(name, () => light(true));
@@ -142,12 +143,11 @@ function showTip(tip, element, rows) {
     html("dt", tip, {}, name);
     html("dd", tip, {}, value);
   }
-  const frame = tip.offsetParent.getBoundingClientRect();
   const [place, row] = [element, element.parentNode].map((part) => part.getBoundingClientRect());
-  const left = Math.min(place.left - frame.left, frame.width - tip.offsetWidth - 8);
+  const left = Math.min(place.left, innerWidth - tip.offsetWidth - 24);
   const below = row.bottom + tip.offsetHeight + 6 < innerHeight || row.top < tip.offsetHeight;
-  tip.style.left = `${Math.max(0, left)}px`;
-  tip.style.top = `${(below ? row.bottom + 6 : row.top - tip.offsetHeight - 6) - frame.top}px`;
+  tip.style.left = `${Math.max(0, left) + scrollX}px`;
+  tip.style.top = `${(below ? row.bottom + 6 : row.top - tip.offsetHeight - 6) + scrollY}px`;
 }
 
 function paintBox(element, box) {

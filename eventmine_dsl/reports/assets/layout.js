@@ -9,6 +9,8 @@ const MARGIN = 22; // holds the numbers of arcs that go on in another row
 const BOX = 16;
 const ARC_STEP = 13;
 const BEND = 9;
+const FAN = 4; // between the arcs that rise beside a stack of boxes
+const MOST_FANNED = 5;
 const LONGEST_CHUNK = 32;
 const PASSAGE = 1500;
 const SIGNS = { right: "✓", missed: "○", spurious: "✗" };
@@ -144,8 +146,9 @@ function sizeBoxes(chunk, shortName) {
     });
     box.labelWidth = measure(box.label, LABEL_FONT) + 10;
     box.width = box.tags.reduce((sum, tag) => sum + tag.width, box.labelWidth);
-    box.shift = (left + right - box.width) / 2;
+    box.shift = (left + right - box.labelWidth) / 2;
     box.row = null;
+    box.crowd = Math.min(chunk.boxes.length - 1, MOST_FANNED);
     chunk.left = Math.min(chunk.left, box.shift - 2);
     chunk.right = Math.max(chunk.right, box.shift + box.width + 2);
   }
@@ -158,9 +161,10 @@ function placeIn(row, chunk) {
     for (const arc of box.arcs) {
       const other = arc.from === box ? arc.to : arc.from;
       if (other.row !== row) continue;
-      const gap = x + box.shift + box.width / 2 - (other.x + other.width / 2);
-      const sides = (box.width + other.width) / 2;
-      x += Math.max(0, Math.max(arc.room + 2 * BEND + 8, sides + 2 * BEND + 4) - gap);
+      const gap = x + box.shift + box.labelWidth / 2 - (other.x + other.labelWidth / 2);
+      const sides = (box.labelWidth + other.labelWidth) / 2;
+      const feet = [box, other].map((end) => (end.crowd ? end.width - end.labelWidth / 2 + BEND + FAN * end.crowd : 6));
+      x += Math.max(0, Math.max(arc.room + BEND + feet[0] + feet[1], sides + 2 * BEND + 4) - gap);
     }
   }
   return x;
@@ -175,7 +179,7 @@ function wrap(passage, chunks, width) {
     if (sentence || placeIn(row, chunk) + chunk.right > width - MARGIN) {
       const band = row ? row.band !== sentence : false;
       const edge = MARGIN + 6;
-      row = { chunks: [], boxes: [], marks: [], arcs: [], textEnd: edge, boxEnd: edge, band };
+      row = { chunks: [], boxes: [], marks: new Map(), arcs: [], textEnd: edge, boxEnd: edge, band };
       row.number = rows.push(row);
     }
     chunk.x = placeIn(row, chunk);
@@ -189,7 +193,8 @@ function wrap(passage, chunks, width) {
     open = [...open.filter((box) => box.end > chunk.start), ...chunk.boxes];
     for (const box of open) {
       const left = chunk.x + chunk.offset(Math.max(box.start, chunk.start));
-      row.marks.push({ box, left, right: chunk.x + chunk.offset(box.end) });
+      if (!row.marks.has(box)) row.marks.set(box, { box, left });
+      row.marks.get(box).right = chunk.x + chunk.offset(box.end);
     }
   }
   return rows;
@@ -222,26 +227,34 @@ function stack(row, width) {
     box.y = skyline.top(box.x, box.x + box.width) + 2;
     skyline.raise(box.x, box.x + box.width, box.y + BOX);
   }
-  for (const box of row.boxes) box.covered = skyline.top(box.x, box.x + box.width) > box.y + BOX;
+  for (const box of row.boxes) {
+    box.under = Math.round((skyline.top(box.x, box.x + box.width) - box.y - BOX) / (BOX + 2));
+  }
   // An arc meets the top of a box, or its side if another box lies on it.
-  const foot = (box, side) =>
-    box.covered
-      ? { x: box.x + (side > 0 ? box.width : 0), y: box.y + BOX / 2, side }
-      : { x: box.x + box.width / 2 + side * Math.min(6, box.width / 4), y: box.y + BOX, side: 0 };
+  const foot = (box, side) => {
+    if (!box.under) {
+      const x = box.x + (box.labelWidth + side * Math.min(12, box.labelWidth / 2)) / 2;
+      return { x, y: box.y + BOX, side: 0, rise: x };
+    }
+    const x = box.x + (side > 0 ? box.width : 0);
+    const reach = BEND + FAN * (Math.min(box.under, MOST_FANNED) - 1);
+    return { x, y: box.y + BOX / 2, side, rise: x + side * reach };
+  };
   for (const piece of row.arcs) {
     const { left, right } = piece;
-    const piled = left && right && right.x < left.x + left.width + BEND;
+    // Between boxes that lie close, or on each other, the arc goes round the outside.
+    const piled = left && right && foot(right, -1).rise - foot(left, 1).rise < BEND;
     piece.start = left && foot(left, piled ? -1 : 1);
     piece.end = right && foot(right, piled ? 1 : -1);
-    piece.x1 = left ? piece.start.x + piece.start.side * BEND : piece.edge;
-    piece.x2 = right ? piece.end.x + piece.end.side * BEND : piece.edge;
+    piece.x1 = left ? piece.start.rise : piece.edge;
+    piece.x2 = right ? piece.end.rise : piece.edge;
     const half = piece.arc.room / 2;
     const middle = (piece.x1 + piece.x2) / 2;
     piece.middle = Math.max(MARGIN + half, Math.min(width - MARGIN - half, middle));
     piece.extent = [Math.min(piece.x1, piece.middle - half), Math.max(piece.x2, piece.middle + half)];
   }
   for (const piece of row.arcs.sort((a, b) => a.x2 - a.x1 - (b.x2 - b.x1))) {
-    piece.y = skyline.top(...piece.extent) + ARC_STEP;
+    piece.y = Math.max(skyline.top(...piece.extent), piece.start?.y ?? 0, piece.end?.y ?? 0) + ARC_STEP;
     skyline.raise(...piece.extent, piece.y);
   }
   row.above = skyline.top(0, width) + (row.arcs.length ? 11 : 5);

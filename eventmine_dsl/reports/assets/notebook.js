@@ -10,7 +10,7 @@ customElements.define(
       html("style", root, {}, STYLE);
       const frame = html("div", root, { class: "frame" });
       const body = html("div", frame, { class: "drawing" });
-      const tip = html("dl", frame, { class: "tip", role: "tooltip", hidden: "" });
+      const tip = html("dl", frame, { class: "tip", role: "tooltip", popover: "manual" });
       const types = new Map(data.types.map((type) => [type.name, type]));
       const drawing = new Drawing(body, data.documents[0], types, tip);
       const draw = () => drawing.draw({ hidden: new Set(), least: 0, status: "" });

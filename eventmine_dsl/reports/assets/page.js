@@ -62,7 +62,7 @@ function update() {
   }
   for (const card of cards.values()) if (card.drawn) (card.section.hidden ? release : draw)(card);
   count.textContent = `${found} of ${cards.size} documents`;
-  tip.hidden = true;
+  tip.togglePopover(false);
 }
 
 function addLegend(title, members) {
