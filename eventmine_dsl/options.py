@@ -34,6 +34,28 @@ class Options:
         "Which events are candidates: only combinations of roles and types seen together "
         "(`exact`), or any seen combination of roles filled with seen pairs (`shapes`).",
     )
+    weighting_power: float = _option(
+        0.5, "The power of the class ratio in that weight; 1 is the paper's.", minimum=0, maximum=1
+    )
+    cost: float = _option(1.0, "The SVMs' C.", minimum=0.001, maximum=1000)
+    features: Literal["paper", "all"] = _option("all", "Which feature templates to use.")
+    without_features: tuple[str, ...] = _option((), "Feature templates to leave out, by name.")
+    labels: Literal["typed", "shared"] = _option(
+        "shared",
+        "One SVM for each generalised role type and structure type (`typed`), or one for each "
+        "role and one for all structures, with the types as features (`shared`).",
+    )
+    selection: Literal["best", "loose"] = _option(
+        "loose",
+        "What a detector passes on: every label above zero and the highest (`best`), or all that "
+        "come near (`loose`, which needs the ranker).",
+    )
+    ranker: bool = _option(True, "Rank whole events, which calibrates their confidences.")
+    unseen_triggers: bool = _option(True, "Consider words that were no trigger in training.")
+    longest_path: int = _option(
+        5, "The most edges between a trigger and an argument; 10 is any.", minimum=1, maximum=10
+    )
+    collapse_entities: bool = _option(True, "Show each entity to the parser as one word.")
     folds: int = _option(
         4, "Folds for out-of-fold training; 1 trains on in-sample output.", minimum=1, maximum=20
     )

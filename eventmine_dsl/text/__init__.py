@@ -1,0 +1,1 @@
+"""Documents -> batches of parsed sentences, as arrays."""

@@ -21,16 +21,18 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 from thinc import api as thinc
 
+from eventmine_dsl.text.recurrent import bidirectional_lstm
+
 _ENCODER = "eventmine_dsl.Encoder.v1"
 # Rows of the hash table for each of a word's spelling features.
 _ROWS = (12000, 1500, 500, 2000, 3000, 500)
+_FORGOTTEN_WORDS = 0.15  # in training, so that it learns to parse unknown ones
 
 
 @dataclass(frozen=True)
 class Sizes:
-    width: int
+    width: int  # of a word's vector, and of each direction of an LSTM
     depth: int
-    pieces: int
     hidden: int
 
 
@@ -38,8 +40,8 @@ def build(sizes: Sizes) -> Language:
     """An untrained pipeline, on NumPy's BLAS: it is over twice as fast as Thinc's default."""
     # A bare vocabulary computes no lexical attributes; the encoder has its own.
     nlp = Language(Vocab(), create_tokenizer=lambda nlp: lambda text: Doc(nlp.vocab, text.split()))
-    encoder = {"width": sizes.width, "depth": sizes.depth, "pieces": sizes.pieces}
-    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": sizes.width}
+    encoder = {"width": sizes.width, "depth": sizes.depth}
+    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 2 * sizes.width}
     tagger = {"@architectures": "spacy.Tagger.v2", "tok2vec": listener}
     parser = {
         "@architectures": "spacy.TransitionBasedParser.v2",
@@ -104,6 +106,9 @@ def _embed_distinct_words(
     distinct, inverse = np.unique(words, return_inverse=True)
     strings = docs[0].vocab.strings
     keys = np.array([_spelling(strings[word]) for word in distinct.tolist()], np.uint64)
+    if is_train:
+        is_rare = np.bincount(inverse) < 3
+        keys[is_rare & (np.random.random(len(keys)) < _FORGOTTEN_WORDS), 0] = 0
     vectors, backprop_vectors = model.layers[0](keys, is_train)
 
     def backprop(gradient: thinc.Ragged) -> list[Doc]:
@@ -117,22 +122,19 @@ def _embed_distinct_words(
 
 
 @registry.architectures(_ENCODER)  # type: ignore[untyped-decorator]
-def _encoder(width: int, depth: int, pieces: int) -> thinc.Model[Any, Any]:
-    def maxout(inputs: int) -> thinc.Model[Any, Any]:
-        return thinc.Maxout(width, inputs * width, pieces, dropout=0.0, normalize=True)
-
+def _encoder(width: int, depth: int) -> thinc.Model[Any, Any]:
     tables = [thinc.HashEmbed(width, rows, column=i, seed=i + 1) for i, rows in enumerate(_ROWS)]
-    embed: Any = thinc.Model(
-        "embed_distinct_words",
-        _embed_distinct_words,
-        layers=[thinc.chain(thinc.concatenate(*tables), maxout(len(tables)))],
-        init=lambda model, X=None, Y=None: model.layers[0].initialize(),
-    )
-    windows: list[Any] = [
-        thinc.residual(thinc.chain(thinc.expand_window(1), thinc.with_array(maxout(3))))
-        for _ in range(depth)
+    mixer = thinc.Maxout(width, len(tables) * width, 2, normalize=True)
+    layers: list[Any] = [
+        thinc.Model(
+            "embed_distinct_words",
+            _embed_distinct_words,
+            layers=[thinc.chain(thinc.concatenate(*tables), thinc.Dropout(), mixer)],
+            init=lambda model, X=None, Y=None: model.layers[0].initialize(),
+        )
     ]
-    model: Any = thinc.chain(embed, *windows, thinc.ragged2list())
-    if model.has_dim("nO") is None:
-        model.set_dim("nO", width)
+    for inputs in [width, *[2 * width] * (depth - 1)]:
+        layers += [thinc.Dropout(), bidirectional_lstm(inputs, width)]
+    model: Any = thinc.chain(*layers, thinc.Dropout(), thinc.ragged2list())
+    model.set_dim("nO", 2 * width) if model.has_dim("nO") is None else None
     return model  # type: ignore[no-any-return]

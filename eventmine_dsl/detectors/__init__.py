@@ -1,0 +1,1 @@
+"""The detectors: their candidates and labels, around one shared loop."""

@@ -1,0 +1,227 @@
+"""What the detectors found in a batch, and how that becomes annotated documents."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from eventmine_dsl.annotations import Argument, Attribute, Document, Event, Mention, Relation
+from eventmine_dsl.arrays import Bools, Floats, greatest, pick
+from eventmine_dsl.detectors.hedges import Hedges, hedge_labels
+from eventmine_dsl.detectors.nesting import Events
+from eventmine_dsl.detectors.relations import Relations
+from eventmine_dsl.features.scene import Combinations, Scene
+from eventmine_dsl.learning.ranker import from_margin
+from eventmine_dsl.task import Task
+
+MODEL = "model"
+_NUMBERED_ID = re.compile(r"T(\d{1,18})$")
+
+
+@dataclass(frozen=True)
+class Findings:
+    scene: Scene
+    combinations: Combinations
+    events: Events
+    hedges: Hedges | None = None
+    relations: Relations | None = None
+
+    def documents(self, threshold: float) -> list[Document]:
+        return Writer(self, threshold).documents()
+
+
+def rounded(confidence: Floats) -> Floats:
+    """As written, so that a threshold cuts the same before and after saving."""
+    return np.round(confidence.astype(np.float64), 4)
+
+
+class Writer:
+    """Gives ids, in the order of the text, to what reaches the threshold."""
+
+    def __init__(self, findings: Findings, threshold: float) -> None:
+        self._findings, self._threshold, self._scene = findings, threshold, findings.scene
+        self._task, self._inputs = findings.scene.task, findings.scene.tokens.documents
+        self._document = self._scene.tokens.document[self._scene.mentions.head].tolist()
+        self._mention_ids: dict[int, str] = {}
+        self.event_ids: dict[int, str] = {}
+
+    def documents(self) -> list[Document]:
+        events, relations = self._findings.events, self._findings.relations
+        kept = rounded(events.confidence) >= self._threshold
+        if relations is not None:
+            relations = relations[rounded(relations.confidence) >= self._threshold]
+        mentions = self._mentions(kept, relations)
+        parts = (
+            self._inputs,
+            mentions,
+            self._events(kept),
+            self._relations(relations),
+            self._attributes(),
+        )
+        return [
+            replace(d, mentions=(*d.mentions, *m), events=(*e,), relations=(*r,), attributes=(*a,))
+            for d, m, e, r, a in zip(*parts, strict=True)
+        ]
+
+    def _mentions(self, kept: Bools, relations: Relations | None) -> list[list[Mention]]:
+        """Triggers are written if an event uses them, and entities also on their own merit."""
+        scene, x, events = self._scene, self._findings.combinations, self._findings.events[kept]
+        mentions, tokens = scene.mentions, scene.tokens
+        used = np.column_stack([x.trigger, pick(scene.links.target, x.links, -1)])[
+            events.combination
+        ]
+        support = np.broadcast_to(events.confidence[:, None], used.shape)[used >= 0]
+        support = greatest(used[used >= 0], support, len(mentions), -1)
+        is_entity = ~scene.is_trigger[mentions.type]
+        stands = is_entity & ((np.arange(len(mentions)) < len(scene.names)) | (mentions.margin > 0))
+        if relations is not None:
+            stands[relations.source] = stands[relations.target] = True
+        confidence = np.maximum(support, np.where(is_entity, from_margin(mentions.margin), -1))
+        rows = np.flatnonzero(stands | (support >= 0) | mentions.given)
+        rows = rows[np.lexsort((mentions.type[rows], mentions.last[rows], mentions.first[rows]))]
+        chosen, origin = mentions[rows], tokens.origins[tokens.document[mentions.head[rows]]]
+        columns = (
+            rows,
+            tokens.start[chosen.first] - origin,
+            tokens.end[chosen.last] - origin,
+            chosen.type,
+            chosen.origin,
+            rounded(confidence[rows]),
+        )
+        numbers = [_free_numbers(document) for document in self._inputs]
+        found: list[list[Mention]] = [[] for _ in self._inputs]
+        for row, start, end, type_, given, sure in zip(*(c.tolist() for c in columns), strict=True):
+            d = self._document[row]
+            if given >= 0:
+                self._mention_ids[row] = self._inputs[d].mentions[given].id
+            else:
+                name = self._mention_ids[row] = f"T{next(numbers[d])}"
+                spans = _within_lines(self._inputs[d].text, start, end)
+                found[d].append(Mention(name, self._task.types[type_], spans, sure, MODEL))
+        return found
+
+    def _events(self, kept: Bools) -> list[list[Event]]:
+        scene, events, task = self._scene, self._findings.events, self._task
+        x = self._findings.combinations[events.combination]
+        rows = np.flatnonzero(kept)
+        rows = rows[np.argsort(scene.mentions.head[x.trigger[rows]], kind="stable")]
+        x, events = x[rows], events[rows]
+        numbers = [count(1) for _ in self._inputs]
+        for row, trigger in zip(rows.tolist(), x.trigger.tolist(), strict=True):
+            self.event_ids[row] = f"E{next(numbers[self._document[trigger]])}"
+        roles, targets = scene.links.role.tolist(), scene.links.target.tolist()
+        columns = (
+            rows,
+            x.trigger,
+            scene.mentions.type[x.trigger],
+            x.links,
+            x.partners,
+            events.children,
+            rounded(events.confidence),
+        )
+        found: list[list[Event]] = [[] for _ in self._inputs]
+        for row, trigger, type_, links, partners, children, sure in zip(
+            *(c.tolist() for c in columns), strict=True
+        ):
+            names = _numbered(
+                task, [task.roles[roles[link]] for link in links if link >= 0], partners
+            )
+            arguments = tuple(
+                Argument(name, self._id(child, targets[link]))
+                for name, link, child in zip(names, links, children, strict=False)
+            )
+            event = Event(
+                self.event_ids[row],
+                task.types[type_],
+                self._mention_ids[trigger],
+                arguments,
+                sure,
+                MODEL,
+            )
+            found[self._document[trigger]].append(event)
+        return found
+
+    def _id(self, event: int, mention: int) -> str:
+        return self.event_ids[event] if event >= 0 else self._mention_ids[mention]
+
+    def _relations(self, relations: Relations | None) -> list[list[Relation]]:
+        found: list[list[Relation]] = [[] for _ in self._inputs]
+        if relations is not None:
+            declared, r = list(self._task.relations.items()), relations
+            columns = (
+                r.source,
+                r.source_event,
+                r.target,
+                r.target_event,
+                r.role,
+                rounded(r.confidence),
+            )
+            for a, a_event, b, b_event, role, sure in zip(
+                *(c.tolist() for c in columns), strict=True
+            ):
+                (name, (first, second)), own = declared[role], found[self._document[a]]
+                ends = (
+                    Argument(first.role, self._id(a_event, a)),
+                    Argument(second.role, self._id(b_event, b)),
+                )
+                own.append(Relation(f"R{len(own) + 1}", name, ends, sure, MODEL))
+        return found
+
+    def _attributes(self) -> list[list[Attribute]]:
+        found: list[list[Attribute]] = [[] for _ in self._inputs]
+        if (hedges := self._findings.hedges) is not None:
+            hedges, labels = (
+                hedges[rounded(hedges.confidence) >= self._threshold],
+                hedge_labels(self._task),
+            )
+            columns = hedges.event, hedges.mention, hedges.label, rounded(hedges.confidence)
+            for event, mention, label, sure in zip(*(c.tolist() for c in columns), strict=True):
+                if mention in self._mention_ids:
+                    (name, value), own = labels[label], found[self._document[mention]]
+                    kind = (
+                        "M"
+                        if value is None and self._inputs[self._document[mention]].layout == "a2"
+                        else "A"
+                    )
+                    own.append(
+                        Attribute(
+                            f"{kind}{len(own) + 1}",
+                            name,
+                            self._id(event, mention),
+                            value,
+                            sure,
+                            MODEL,
+                        )
+                    )
+        return found
+
+
+def _free_numbers(document: Document) -> Iterator[int]:
+    """Above every given id, even of entities that the model did not take."""
+    taken = (*document.a1_ids, *(mention.id for mention in document.mentions))
+    return count(1 + max((int(m[1]) for m in map(_NUMBERED_ID.match, taken) if m), default=0))
+
+
+def _within_lines(text: str, start: int, end: int) -> tuple[tuple[int, int], ...]:
+    """A standoff span cannot cover a line end, so a wrapped mention has one span for each line."""
+    if "\n" not in text[start:end]:
+        return ((start, end),)
+    return tuple(m.span() for m in re.compile(r"\S(?:[^\n]*\S)?").finditer(text, start, end))
+
+
+def _numbered(task: Task, roles: list[str], partners: list[int]) -> list[str]:
+    """Repeats of a numbered role count up, and a paired role takes its partner's number."""
+    if len(set(roles)) == len(roles):
+        return roles
+    seen: Counter[str] = Counter()
+    numbers = []
+    for role in roles:
+        seen[role] += 1
+        numbers.append(str(seen[role]) if seen[role] > 1 else "")
+    return [
+        role + numbers[partner if partner >= 0 else place] * (role in task.numbered)
+        for place, (role, partner) in enumerate(zip(roles, partners, strict=False))
+    ]

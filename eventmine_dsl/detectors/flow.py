@@ -1,0 +1,115 @@
+"""The pipeline's stages in order. Training and prediction both take this one path."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from eventmine_dsl import scoring
+from eventmine_dsl.arrays import Bools, Floats, ranks
+from eventmine_dsl.detectors import evidence
+from eventmine_dsl.detectors.arguments import detect_arguments
+from eventmine_dsl.detectors.combinations import (
+    canonical_order,
+    enumerate_combinations,
+    gold_keys_of,
+    score_combinations,
+)
+from eventmine_dsl.detectors.entities import detect_entities
+from eventmine_dsl.detectors.findings import Findings, Writer
+from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.hedges import detect_hedges
+from eventmine_dsl.detectors.loop import Judge
+from eventmine_dsl.detectors.nesting import Events, nest
+from eventmine_dsl.detectors.relations import detect_relations
+from eventmine_dsl.detectors.triggers import detect_triggers
+from eventmine_dsl.features.scene import Combinations, Scene
+from eventmine_dsl.learning.ranker import from_margin, probability
+from eventmine_dsl.structure.graph import EventGraph
+from eventmine_dsl.task import Task
+from eventmine_dsl.text.mentions import Mentions, place
+from eventmine_dsl.text.parse import Parse, parse
+from eventmine_dsl.text.parsers import Parser
+from eventmine_dsl.text.symbols import mix
+from eventmine_dsl.text.tokens import Tokens
+
+_MOSTLY_ARGUMENTS = 0.75
+
+
+def find_names(task: Task, tokens: Tokens, judge: Judge, supplied: Collection[str]) -> Mentions:
+    """The mentions known before parsing: those given, and the entities that stand on their own."""
+    given = place(tokens, tokens.documents, task.types)
+    given = given[ranks(mix(given.first, given.last, given.type)) == 0]
+    types = _types_to_find(task, judge, early=True)
+    present = [{*supplied, *(mention.type for mention in d.mentions)} for d in tokens.documents]
+    wanted = np.array([[name not in has for name in types] for has in present], bool)
+    if not wanted.any():
+        return given
+    return given + detect_entities(task, tokens, judge, types, given, wanted)
+
+
+def parse_with_names(task: Task, parser: Parser, tokens: Tokens, names: Mentions) -> Parse:
+    is_entity = np.array([name in task.entities for name in task.types], bool)
+    return parse(parser, tokens, names[is_entity[names.type] & task.options.collapse_entities])
+
+
+def find_events(graph: EventGraph, parsed: Parse, names: Mentions, judge: Judge) -> Findings:
+    task = graph.task
+    scene = Scene(task, parsed, parsed.with_heads(names))
+    types = _types_to_find(task, judge, early=False)
+    scene.mentions += detect_triggers(scene, judge, types, np.ones(len(parsed.tokens), bool))
+    scene.links = detect_arguments(scene, judge, graph)
+    scene.links = scene.links[canonical_order(scene)]
+    x = enumerate_combinations(scene, judge, graph)
+    margin, selected = score_combinations(scene, judge, x)
+    x, margin = x[selected], margin[selected]
+    if judge.options.ranker:
+        events = _ranked(scene, judge, x, margin)
+    else:
+        events = nest(scene, judge, x, from_margin(margin))
+    hedges = detect_hedges(scene, judge, graph, x, events) if task.hedges else None
+    relations = detect_relations(scene, judge, graph, x, events) if task.relations else None
+    return Findings(scene, x, events, hedges, relations)
+
+
+def _ranked(scene: Scene, judge: Judge, x: Combinations, margin: Floats) -> Events:
+    """Rank the combinations; nest them; then rank each event, knowing how the others fared."""
+    head, values = scene.mentions.head[x.trigger], evidence.about_combinations(scene, x, margin)
+    log_odds = judge.rank(
+        "combination",
+        values,
+        head,
+        lambda gold: np.isin(gold_keys_of(scene, x, gold), gold.event_keys),
+    )
+    events = nest(scene, judge, x, probability(log_odds))
+
+    def truth(gold: Gold) -> Bools:
+        writer = Writer(Findings(scene, x, events), 0)
+        pairs = zip(gold.documents, writer.documents(), strict=True)
+        right = [scoring.judge(scene.task, expected, answer).right for expected, answer in pairs]
+        document = scene.tokens.document[head[events.combination]].tolist()
+        return np.array([writer.event_ids[row] in right[d] for row, d in enumerate(document)], bool)
+
+    values = evidence.about_events(scene, x, values, log_odds, events)
+    return events.no_surer_than_children(
+        probability(judge.rank("event", values, head[events.combination], truth))
+    )
+
+
+def _types_to_find(task: Task, judge: Judge, early: bool) -> list[str]:
+    """Entities are found before parsing, unless they are annotated only as events' arguments."""
+
+    def is_early(gold: Gold) -> Bools:
+        type_, size = gold.mentions.type, len(task.types)
+        used = np.bincount(type_, np.isin(gold.referent, gold.events[2]), size)
+        stands_alone = used < _MOSTLY_ARGUMENTS * np.bincount(type_, minlength=size)
+        alone = {name for name, stands in zip(task.types, stands_alone, strict=True) if stands}
+        return np.array(
+            [t in task.optional or (t in alone and t in task.entities) for t in task.types], bool
+        )
+
+    table = judge.recall("found before parsing", is_early)
+    return [
+        t
+        for t, first in zip(task.types, table, strict=True)
+        if first == early and t not in task.gold
+    ]

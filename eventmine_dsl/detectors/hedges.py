@@ -1,0 +1,104 @@
+"""The hedge detector: the attributes of events, and of entities where the task has any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eventmine_dsl.arrays import Bools, Floats, Ints, Table, best_rival, ints, join, ranks
+from eventmine_dsl.detectors.combinations import gold_keys_of
+from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.loop import Judge, Question
+from eventmine_dsl.detectors.nesting import UNLIKELY, Events
+from eventmine_dsl.features.scene import Combinations, Scene
+from eventmine_dsl.learning.ranker import from_margin, probability
+from eventmine_dsl.structure.graph import EventGraph
+from eventmine_dsl.task import Task
+from eventmine_dsl.text.symbols import mix
+
+FLOOR = -0.9
+COST = 2.0
+
+
+@dataclass(frozen=True)
+class Hedges(Table):
+    event: Ints  # or -1, on an entity
+    mention: Ints  # the entity, or the event's trigger
+    label: Ints  # index into `hedge_labels`
+    confidence: Floats  # that the event is right and has the hedge
+
+
+def hedge_labels(task: Task) -> list[tuple[str, str | None]]:
+    return [
+        (name, value) for name, hedge in task.hedges.items() for value in hedge.values or [None]
+    ]
+
+
+def detect_hedges(
+    scene: Scene, judge: Judge, graph: EventGraph, x: Combinations, events: Events
+) -> Hedges:
+    task, mentions, labels = scene.task, scene.mentions, hedge_labels(scene.task)
+    allowed = np.array(
+        [[graph.accepts_hedge(*label, t) for label in labels] for t in task.types], bool
+    )
+    entities = np.flatnonzero((allowed.any(axis=1) & ~scene.is_trigger)[mentions.type])
+    blank = np.full((len(entities), x.links.shape[1]), -1)
+    used, of_event = np.unique(events.combination, return_inverse=True)
+    x = x[used] + Combinations(entities, blank, blank)
+    head, legal = mentions.head[x.trigger], allowed[mentions.type[x.trigger]]
+
+    def truth(gold: Gold) -> Bools:
+        keys = gold_keys_of(scene, x, gold)
+        hedged = [np.isin(keys, gold.hedged(*label)) for label in labels]
+        return np.array(hedged, bool).reshape(len(labels), len(x)).T
+
+    def is_wrong(gold: Gold) -> Bools:
+        """A wrong event says nothing about hedges, if a ranker judges the event itself."""
+        is_event = np.arange(len(x)) < len(used)
+        unknown = ~np.isin(gold_keys_of(scene, x, gold), gold.event_keys)
+        return (is_event & unknown & judge.options.ranker)[:, None]  # type: ignore[no-any-return]
+
+    names = [name if value is None else f"{name}={value}" for name, value in labels]
+    place = mix(scene.tokens.start[head])
+    answer = judge.ask(
+        Question(
+            "hedge", "hedge", scene, x, head, names, legal, truth, is_wrong, FLOOR, COST, place
+        )
+    )
+    row, label = np.nonzero(answer.selected)
+    margin, name = (
+        answer.margins[row, label],
+        ints([[*task.hedges].index(n) for n, _ in labels])[label],
+    )
+    if judge.options.ranker:
+        is_valued = np.array([value is not None for _, value in labels], bool)[label]
+        values = np.column_stack(
+            [
+                margin,
+                best_rival(row, margin, -1),
+                best_rival(mix(head[row], label), margin, -1),
+                is_valued,
+            ]
+        )
+        log_odds = judge.rank(
+            "hedge",
+            values.astype(np.float32),
+            head[row],
+            lambda gold: truth(gold)[row, label],
+            lambda gold: is_wrong(gold)[row, 0],
+        )
+        chance = probability(log_odds)
+    else:
+        chance = np.ones(len(row), np.float32)
+    best = np.flatnonzero(ranks(mix(row, name), -margin) == 0)  # one value for each attribute
+    owner, found = join(np.append(of_event, len(used) + np.arange(len(entities))), row[best])
+    found = best[found]
+    sure = np.append(events.confidence, np.ones(len(entities), np.float32))[owner]
+    confidence = (
+        sure * chance[found]
+        if judge.options.ranker
+        else np.minimum(sure, from_margin(margin[found]))
+    )
+    hedges = Hedges(
+        np.where(owner < len(events), owner, -1), x.trigger[row[found]], label[found], confidence
+    )
+    return hedges[hedges.confidence >= UNLIKELY]

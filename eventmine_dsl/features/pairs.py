@@ -1,0 +1,165 @@
+"""Templates for the argument detector, whose instances are pairs of mentions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from eventmine_dsl.arrays import Ints, ranks, spread
+from eventmine_dsl.features.context import neighbours, path_ngrams, window
+from eventmine_dsl.features.dictionaries import dictionary_features
+from eventmine_dsl.features.scene import Pairs, Scene
+from eventmine_dsl.features.templates import Feature, bucket, feature, template
+from eventmine_dsl.text.symbols import Symbols, mix
+
+_FARTHEST_WORDS = 10
+
+
+@dataclass(frozen=True)
+class Ends:
+    """Pairs as templates see them: `a` is the trigger's head and `b` the argument's."""
+
+    pairs: Pairs
+    a: Ints
+    b: Ints
+    a_type: Symbols
+    b_type: Symbols
+    a_kind: Symbols
+    b_kind: Symbols
+    nested: Ints
+    stem: Symbols
+    shape: Symbols
+    distance: Ints
+
+    @classmethod
+    def of(cls, scene: Scene, pairs: Pairs) -> "Ends":
+        a, b = scene.mentions.head[pairs.source], scene.mentions.head[pairs.target]
+        a_type, b_type = scene.mentions.type[pairs.source], scene.mentions.type[pairs.target]
+        return cls(
+            pairs,
+            a,
+            b,
+            scene.types[a_type],
+            scene.types[b_type],
+            scene.trigger_kinds[a_type],
+            scene.argument_kinds[b_type],
+            scene.is_trigger[b_type].astype(np.int64),
+            scene.tokens.stem[a],
+            scene.paths.shape(a, b),
+            scene.paths.distance(a, b),
+        )
+
+
+@template("pair.path", in_paper=True)
+def path(scene: Scene, x: Ends) -> Iterator[Feature]:
+    yield feature("path", x.shape)
+    yield feature("path between kinds", x.a_kind, x.shape, x.b_kind)
+    yield feature("path from kind", x.a_kind, x.shape)
+    yield feature("path from stem", x.stem, x.shape)
+    yield feature("path from tag", scene.tag[x.a], x.shape, x.a < x.b)
+    yield feature("path's length", x.distance, x.nested)
+
+
+@template("pair.path_ngrams", in_paper=True)
+def ngrams(scene: Scene, x: Ends) -> Iterator[Feature]:
+    yield from path_ngrams(scene, x.a, x.b, "on path")
+
+
+@template("pair.typed_path_ngrams")
+def typed_ngrams(scene: Scene, x: Ends) -> Iterator[Feature]:
+    yield from path_ngrams(scene, x.a, x.b, "on typed path", mix(x.a_kind, x.nested))
+
+
+@template("pair.path_ends")
+def path_ends(scene: Scene, x: Ends) -> Iterator[Feature]:
+    steps, edges = scene.paths.steps(x.a, x.b), scene.paths.edges
+    first, last = steps[steps.before < 0], steps[steps.is_last]
+    label, rows = edges.label[first.edge], first.row
+    yield feature("stem and first edge", x.stem[rows], label, rows=rows)
+    yield feature("tag and first edge", scene.tag[x.a[rows]], label, x.a_kind[rows], rows=rows)
+    reached = scene.stem[edges.target[first.edge]]
+    yield feature("stem and first word", x.stem[rows], reached, rows=rows)
+    label, rows = edges.label[last.edge], last.row
+    yield feature("last edge and argument", label, scene.stem[x.b[rows]], rows=rows)
+    yield feature("last edge and kinds", label, x.a_kind[rows], x.b_kind[rows], rows=rows)
+
+
+@template("pair.words", in_paper=True)
+def words(scene: Scene, x: Ends) -> Iterator[Feature]:
+    yield feature("trigger", scene.tokens.lower[x.a], x.a < x.b)
+    yield feature("trigger and argument's kind", x.stem, x.b_kind)
+    yield feature("trigger and argument", x.stem, scene.stem[x.b])
+    yield feature("argument", x.a_kind, scene.stem[x.b])
+    yield feature("tags", scene.tag[x.a], scene.tag[x.b], x.a < x.b)
+    yield feature("kinds", x.a_kind, x.b_kind, np.sign(x.b - x.a))
+
+
+@template("pair.types")
+def types(scene: Scene, x: Ends) -> Iterator[Feature]:
+    yield feature("types", x.a_type, x.b_type)
+    yield feature("kind and type", x.a_kind, x.b_type, np.sign(x.b - x.a))
+    yield feature("trigger and argument's type", x.stem, x.b_type)
+    yield feature("type and argument's word", x.a_type, scene.tokens.stem[x.b])
+    yield feature("path between types", x.a_type, x.shape, x.nested)
+    yield feature("path to type", x.a_kind, x.shape, x.b_type)
+
+
+@template("pair.windows", in_paper=True, weight=0.7)
+def windows(scene: Scene, x: Ends) -> Iterator[Feature]:
+    for name, end in (("trigger", x.a), ("argument", x.b)):
+        for values, _ in window(scene, end, 2, name):
+            yield feature("in order", values, x.a < x.b)
+
+
+@template("pair.neighbours", weight=0.7)
+def dependencies(scene: Scene, x: Ends) -> Iterator[Feature]:
+    marks = scene.marks()
+    for name, end, partner in (("trigger", x.a, x.b), ("argument", x.b, x.a)):
+        rows, label, other = neighbours(scene, end)
+        off = other != partner[rows]
+        rows, label, other = rows[off], label[off], other[off]
+        yield feature(f"{name}'s other edge", label, marks[other], (x.a < x.b)[rows], rows=rows)
+
+
+@template("pair.between", in_paper=True)
+def between(scene: Scene, x: Ends) -> Iterator[Feature]:
+    left, right = np.sort([scene.unit[x.a], scene.unit[x.b]], axis=0)
+    gap, forward = right - left, x.a < x.b
+    yield feature("words apart", bucket(gap, 1, 2, 3, 4, 6, 9, 14, 22), forward, x.a_kind)
+    rows, unit = spread(left + 1, np.where(gap <= _FARTHEST_WORDS, right, 0))
+    stem = scene.stem[scene.units]
+    yield feature("word between", stem[unit], forward[rows], rows=rows)
+    close = np.flatnonzero(gap <= 4)
+    sequence = [
+        np.where(gap[close] > i, stem[np.minimum(left + i, right)[close]], 0) for i in (1, 2, 3)
+    ]
+    phrase = mix(forward[close], *sequence)
+    yield feature("all words between", phrase, scene.tag[x.a[close]], rows=close)
+    yield feature("trigger and words between", phrase, x.stem[close], rows=close)
+    yield feature("kinds and words between", phrase, x.a_kind[close], x.b_kind[close], rows=close)
+
+
+@template("pair.mentions", in_paper=True)
+def other_mentions(scene: Scene, x: Ends) -> Iterator[Feature]:
+    marks, edges = scene.marks(-0.2), scene.paths.edges
+    steps = scene.paths.steps(x.a, x.b)
+    steps = steps[steps.before >= 0]
+    rows, mark = steps.row, marks[edges.source[steps.edge]]
+    yield feature("mention on path", x.a_kind[rows], mark, x.nested[rows], rows=rows)
+    yield feature("mention and next edge", mark, edges.label[steps.edge], rows=rows)
+    yield feature("edge and next mention", edges.label[steps.before], mark, rows=rows)
+    passed = np.cumsum(marks != marks[-1])
+    count = passed[np.maximum(x.a, x.b) - 1] - passed[np.minimum(x.a, x.b)]
+    yield feature("mentions between", bucket(count, 0, 1, 2, 3, 5), x.a < x.b, x.nested)
+    gap = x.distance * 256 + np.abs(x.a - x.b)
+    from_trigger = np.minimum(ranks(x.pairs.source, gap), 3)
+    from_argument = np.minimum(ranks(x.pairs.target, gap), 3)
+    yield feature("nearer arguments", from_trigger, x.a_kind, x.nested)
+    yield feature("nearer triggers", from_argument, x.a_kind, x.nested)
+    yield feature("nearer of both", from_trigger, from_argument)
+
+
+@template("pair.dictionaries", in_paper=True)
+def dictionaries(scene: Scene, x: Ends) -> Iterator[Feature]:
+    yield from dictionary_features(scene.task, scene.tokens, x.a, "trigger")
+    yield from dictionary_features(scene.task, scene.tokens, x.b, "argument")

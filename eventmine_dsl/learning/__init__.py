@@ -1,0 +1,1 @@
+"""One-vs-rest SVMs, instance weights and rankers. This room sees only matrices."""

@@ -1,0 +1,107 @@
+"""Probabilities from a few dozen dense values, by small neural networks."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from eventmine_dsl.arrays import Bools, Floats, Ints
+
+_HIDDEN = 48
+_FEWEST_FOR_A_NETWORK = 400  # of the rarer class
+_FEWEST_FOR_A_LINE = 8
+_STEPS = 900
+_BATCH = 256
+_SLOPE = 3.0  # log-odds for each unit of margin, when there is nothing to learn it from
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """One layer of rectified units. The mean of several networks is one wider network."""
+
+    hidden: Floats  # by input, with a last row of biases
+    output: Floats  # by unit, with the bias last
+
+    def log_odds(self, values: Floats) -> Floats:
+        units = np.maximum(values @ self.hidden[:-1] + self.hidden[-1], 0)
+        return units @ self.output[:-1] + self.output[-1]  # type: ignore[no-any-return]
+
+
+def probability(log_odds: Floats) -> Floats:
+    return expit(log_odds)  # type: ignore[no-any-return]
+
+
+def log_odds_of(probabilities: Floats) -> Floats:
+    return logit(np.clip(probabilities, 1e-3, 1 - 1e-3))  # type: ignore[no-any-return]
+
+
+def from_margin(margins: Floats) -> Floats:
+    """A confidence that keeps the order of the margins, and is not calibrated."""
+    return probability(_SLOPE * margins)
+
+
+def fit(values: Floats, truth: Bools, fold: Ints, seed: int) -> tuple[Ranker, Floats]:
+    """A ranker, and out-of-fold log-odds. The first column must be a margin or log-odds."""
+    folds = np.unique(fold)
+    rarer = min(truth.sum(), (~truth).sum())
+    if rarer < _FEWEST_FOR_A_LINE:
+        ranker = _linear(np.eye(values.shape[1])[0] * _SLOPE, 0.0)
+        return ranker, ranker.log_odds(values)
+    held_out = [fold == i for i in folds if 0 < truth[fold != i].sum() < (fold != i).sum()]
+    is_deep = rarer >= _FEWEST_FOR_A_NETWORK and values.shape[1] > 8
+    held_out = held_out or [np.zeros(len(fold), bool)]
+    rankers = [
+        _fit_one(values[~held], truth[~held], is_deep, seed + i) for i, held in enumerate(held_out)
+    ]
+    output = np.concatenate(
+        [*(r.output[:-1] for r in rankers), [sum(r.output[-1] for r in rankers)]]
+    )
+    mean = Ranker(
+        np.hstack([r.hidden for r in rankers]), (output / len(rankers)).astype(np.float32)
+    )
+    log_odds = mean.log_odds(values)
+    for held, ranker in zip(held_out, rankers, strict=True):
+        log_odds[held] = ranker.log_odds(values[held])
+    return mean, log_odds
+
+
+def _fit_one(values: Floats, truth: Bools, is_deep: bool, seed: int) -> Ranker:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.neural_network import MLPClassifier
+
+    centre, scale = values.mean(axis=0), np.maximum(values.std(axis=0), 0.5)
+    scaled = (values - centre) / scale
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        if is_deep:
+            epochs = int(np.clip(_STEPS * _BATCH / len(truth), 6, 40))
+            network = MLPClassifier(
+                (_HIDDEN,),
+                alpha=ALPHA,
+                batch_size=_BATCH,
+                learning_rate_init=RATE,
+                max_iter=epochs,
+                random_state=seed,
+            ).fit(scaled, truth)
+            hidden, output = (
+                np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True)
+            )
+            ranker = Ranker(hidden, output[:, 0])
+        else:
+            line = LogisticRegression(C=1.0 if values.shape[1] <= 8 else 0.1).fit(scaled, truth)
+            ranker = _linear(line.coef_[0], line.intercept_[0])
+    weights = ranker.hidden[:-1] / scale[:, None]
+    hidden = np.vstack([weights, ranker.hidden[-1] - centre @ weights])
+    return Ranker(hidden.astype(np.float32), ranker.output.astype(np.float32))
+
+
+ALPHA = 0.3
+RATE = 0.002
+
+
+def _linear(weights: Floats, bias: float) -> Ranker:
+    """x is max(x, 0) - max(-x, 0), so a line is a network of two units."""
+    line = np.append(weights, bias).astype(np.float32)
+    return Ranker(np.stack([line, -line], axis=1), np.array([1, -1, 0], np.float32))
