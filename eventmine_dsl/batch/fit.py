@@ -1,0 +1,63 @@
+"""Checks, made before the slow work starts, that the input gives the model what it needs."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from eventmine_dsl.batch.inputs import Input, items_of, read_item
+from eventmine_dsl.batch.settings import BatchSettings
+from eventmine_dsl.errors import DataError, Diagnostic, TaskError, did_you_mean
+from eventmine_dsl.formats.bulk import Record
+from eventmine_dsl.task import Task
+
+DOCUMENTS_PROBED = 10_000
+
+
+def check_map(task: Task, type_map: Mapping[str, str]) -> None:
+    taken = sorted({*task.gold, *task.optional})
+    listing = f"the types that it takes are: {', '.join(taken) or 'none'}"
+    problems = []
+    for source, target in type_map.items():
+        if target in task.prediction and target not in taken:
+            message = f"--map {source}={target}: the model finds `{target}` itself"
+            problems.append(Diagnostic(f"{message}, and takes none as given", hint=listing))
+        elif target not in taken:
+            message = f"--map {source}={target}: the model has no type `{target}`"
+            problems.append(Diagnostic(message, hint=did_you_mean(target, taken) or listing))
+    if problems:
+        raise TaskError(problems)
+
+
+def check_gold_is_supplied(task: Task, inputs: Iterable[Input], settings: BatchSettings) -> None:
+    """Reads up to the first mention of a GOLD type, and raises if there is none."""
+    if not task.gold:
+        return
+    others: Counter[str] = Counter()
+    layouts = set()
+    annotated = 0
+    for entry in inputs:
+        for item in items_of([entry]):
+            if isinstance(item, Record) and item.format == "PubMed XML":  # it has no entities
+                layouts.add("bulk")
+                break
+            if document := read_item(item, settings.keep_references).document:
+                types = [settings.type_map.get(m.type, m.type) for m in document.mentions]
+                if any(name in task.gold for name in types):
+                    return
+                layouts.add(document.layout)
+                others.update(types)
+                annotated += bool(types)
+            if annotated == DOCUMENTS_PROBED:
+                raise _no_gold(task, others, f"the first {annotated:,} annotated documents have")
+    # An empty .a1 says that there are no entities, rather than that nobody looked for them.
+    if others or (layouts and "a2" not in layouts):
+        raise _no_gold(task, others, "the input has")
+
+
+def _no_gold(task: Task, others: Counter[str], subject: str) -> DataError:
+    found = f"only {', '.join(sorted(others))}" if others else "no entities"
+    fix = "rename the input's types with --map THEIRS=MODELS" if others else "give the entities"
+    return DataError(
+        f"the model needs entities of its GOLD types ({', '.join(task.gold)}), "
+        f"but {subject} {found}",
+        f"{fix}, or use a model whose entity types are OPTIONAL or PREDICTION, which finds them",
+    )
