@@ -98,12 +98,14 @@ def mentions(document):
     [
         PUBTATOR,
         PUBTATOR.replace("\n", "\r\n"),
+        PUBTATOR.replace("\n", "\r"),
+        PUBTATOR.replace("p53.\n", "p53.  \n"),
         "\ufeff" + PUBTATOR,
         PUBTATOR.replace("\n\n", "\n").rstrip(),
         "\n# exported\n" + PUBTATOR,
         gzip.compress(PUBTATOR.encode()),
     ],
-    ids=["clean", "crlf", "bom", "no blank lines", "comment", "gzip"],
+    ids=["clean", "crlf", "cr", "spaces", "bom", "no blank lines", "comment", "gzip"],
 )
 def test_pubtator(read, content):
     (first, second), problems = read(content)
@@ -167,6 +169,12 @@ def test_bioc_json_keeps_document_wide_offsets(read, wrapped, indent):
 def test_bioc_json_lines(read, wrapped):
     documents, problems = read(f"{json.dumps(wrapped)}\n" * 2, "a.jsonl")
     assert ([len(document.mentions) for document in documents], problems) == ([2, 2], [])
+
+
+def test_half_a_surrogate_pair_is_a_bad_record(read):
+    broken = {"id": "1", "passages": [{"offset": 0, "text": "\ud83d"}]}
+    documents, (problem,) = read(f"{json.dumps(broken)}\n{json.dumps(BIOC)}\n", "a.jsonl")
+    assert ([document.id for document in documents], problem.location.line) == (["77"], 1)
 
 
 def test_references_can_be_kept(read):

@@ -18,6 +18,7 @@ from eventmine_dsl.errors import EmdslError
 
 try:
     import distributed
+    from distributed.utils import silence_logging_cmgr
 except ImportError as error:
     raise EmdslError(
         "--scheduler needs Dask", "install it with: pip install 'eventmine-dsl[cluster]'"
@@ -102,4 +103,6 @@ def run_on_cluster(
         if client.status == "running":
             with suppress(OSError, ValueError):
                 client.unregister_worker_plugin(run_name)
-        client.close()
+        # A client that has lost its scheduler logs a traceback as it gives up reconnecting.
+        with silence_logging_cmgr(logging.CRITICAL):
+            client.close()

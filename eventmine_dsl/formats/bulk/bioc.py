@@ -1,7 +1,9 @@
 """BioC documents. XML is first put in the shape of BioC JSON, so the two share one reader."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 from typing import IO, Any
 
 from lxml import etree
@@ -116,20 +118,18 @@ def _join(stretches: list[tuple[int, str]], location: Location) -> str:
 
 def _in_characters(entity: Entity, stretches: list[tuple[int, str]]) -> Entity:
     """Some tools count UTF-8 bytes. Believe that only if the mention's own string proves it."""
-    for offset, text in stretches:
-        if text.isascii() or not 0 <= entity.spans[0][0] - offset < 4 * len(text):
-            continue
-        local = _moved(entity, -offset)
-        if not entity.text or _fits(local, text):
-            break
-        encoded = text.encode()
-        spans = tuple(
-            (len(encoded[:a].decode(errors="ignore")), len(encoded[:b].decode(errors="ignore")))
-            for a, b in local.spans
-        )
-        if _fits(recounted := local._replace(spans=spans), text):
-            return _moved(recounted, offset)
-    return entity
+    holder = bisect_right(stretches, entity.spans[0][0], key=itemgetter(0)) - 1
+    offset, text = stretches[holder]
+    local = _moved(entity, -offset)
+    if text.isascii() or not entity.text or _fits(local, text):
+        return entity
+    encoded = text.encode()
+    spans = tuple(
+        (len(encoded[:a].decode(errors="ignore")), len(encoded[:b].decode(errors="ignore")))
+        for a, b in local.spans
+    )
+    recounted = local._replace(spans=spans)
+    return _moved(recounted, offset) if _fits(recounted, text) else entity
 
 
 def _fits(entity: Entity, text: str) -> bool:

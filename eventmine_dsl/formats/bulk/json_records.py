@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import ijson
+from pydantic_core import from_json
 
 from eventmine_dsl.errors import DataError
 from eventmine_dsl.formats.bulk.records import BadRecord, Record
@@ -46,11 +47,10 @@ def _documents_prefix(stream: IO[bytes]) -> str | None:
 
 def load(record: Record) -> dict[str, Any]:
     try:
-        value = json.loads(record.data.decode())
-    except json.JSONDecodeError as error:
-        raise BadRecord(f"malformed JSON at column {error.pos + 1}: {error.msg}") from None
-    except (RecursionError, ValueError) as error:
-        raise BadRecord(f"unreadable JSON: {error}") from None
+        # Unlike json.loads, this refuses half a surrogate pair, which could not be written out.
+        value = from_json(record.data)
+    except ValueError as error:
+        raise BadRecord(f"malformed JSON: {str(error).replace('line 1 ', '')}") from None
     if not isinstance(value, dict):
         raise BadRecord("the record is not a JSON object")
     return value

@@ -27,7 +27,8 @@ def split(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     lines: list[bytes] = []
     first = size = 0
     current = b""
-    for number, line in enumerate(stream, 1):
+    every_line = (line for piece in stream for line in piece.splitlines(keepends=True))  # CR too
+    for number, line in enumerate(every_line, 1):
         line = line.removeprefix(b"\xef\xbb\xbf")
         if (head := _TEXT_LINE.match(line)) and (head[2] == b"t" or head[1] != current):
             if lines:
@@ -45,7 +46,7 @@ def split(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
 
 
 def parse(record: Record, problems: list[Diagnostic]) -> Document:
-    first, *lines = (line.rstrip("\r") for line in record.data.decode().split("\n"))
+    first, *lines = map(bytes.decode, record.data.splitlines())
     id, is_title, title = first.lstrip(" ").partition("|t|")
     if not is_title:
         raise BadRecord(f"expected a title line, `ID|t|title`, but found {first[:60]!r}")
@@ -68,7 +69,9 @@ def parse(record: Record, problems: list[Diagnostic]) -> Document:
                 message = f"document {id}: left out a line that is not one of its annotations"
                 hint = "a mention is: ID, start, end, text, type, identifier, with tabs between"
                 problems.append(warning(message, location, "malformed annotation", hint))
-    text = f"{title}\n{abstract}" if abstract else title
+    # Spaces after the title may be counted by the offsets, or have been added since.
+    texts = [f"{t}\n{abstract}" if abstract else t for t in dict.fromkeys((title, title.rstrip()))]
+    text = max(texts, key=lambda text: sum(text[slice(*e.spans[0])] == e.text for e in entities))
     metadata = {"pmid": id} if id.isdecimal() else {}
     return assemble(id, text, entities, metadata, record.location, problems)
 

@@ -70,7 +70,8 @@ def detect_format(path: Path) -> Format | None:
     if _JSON_LINES.match(head) and not _COLLECTION_KEY.search(head):
         return "JSONL"
     if _JSON.match(head) and _DOCUMENT_KEY.search(head):
-        return "JSONL" if named == "JSONL" and not _COLLECTION_KEY.search(head) else "JSON"
+        wrapped = head.lstrip().startswith(b"[") or _COLLECTION_KEY.search(head)
+        return "JSONL" if named == "JSONL" and not wrapped else "JSON"
     return "PubTator" if pubtator.SIGNATURE.search(head) else named
 
 
