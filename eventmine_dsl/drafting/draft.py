@@ -1,0 +1,97 @@
+"""From a folder of annotations to a task, and to what its user should know about it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eventmine_dsl.annotations import Document
+from eventmine_dsl.drafting.declarations import Declarer
+from eventmine_dsl.drafting.groups import find_groups
+from eventmine_dsl.drafting.inventory import by_frequency, take_inventory
+from eventmine_dsl.drafting.roles import outline_task
+from eventmine_dsl.drafting.writer import Writer
+from eventmine_dsl.errors import DataError, Diagnostic, Location
+from eventmine_dsl.formats.brat_conf import CONF, BratConf, find_conf, read_conf
+from eventmine_dsl.formats.corpus import read_corpus
+from eventmine_dsl.language import compile_task
+from eventmine_dsl.structure.graph import compile_graph
+from eventmine_dsl.structure.validate import NOT_LEARNED, conform
+from eventmine_dsl.task import Task
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str  # a .task file that compiles
+    diagnostics: tuple[Diagnostic, ...]  # faults in the files, and what no task could accept
+    remarks: tuple[str, ...]  # the choices made, and what will not be learned
+
+
+def draft_task(corpus_folder: Path | str, raw: bool = False) -> Draft:
+    """Drafts a task that accepts the corpus. With `raw`, every type is a PREDICTION."""
+    corpus = read_corpus(corpus_folder)
+    documents = corpus.documents
+    if not any(document.mentions for document in documents):
+        nothing = Diagnostic(
+            "there are no usable annotations here to draft a task from",
+            Location(str(corpus_folder)),
+            "give a folder where each .txt has an .ann, or an .a1 and an .a2, of the same name",
+        )
+        raise DataError([*corpus.diagnostics, nothing])
+    conf, conf_remarks = _conf(Path(corpus_folder), documents)
+    inventory = take_inventory(documents, conf, raw)
+    declarer = Declarer(documents, inventory, conf)
+    task, conventions = outline_task(documents, inventory, conf)
+    task = replace(task, relations=declarer.relations(), hedges=declarer.hedges())
+    graph = compile_graph(task, documents)
+    observed = {key: count for key, count in graph.observed.items() if key[0] in task.triggers}
+    groups = find_groups(inventory, observed, graph.observed_relations)
+    task = replace(task, signatures=declarer.signatures(task, observed, groups))
+    text = Writer(task, conventions, documents, inventory, groups, conf).text()
+
+    # What is reported as left out is what training will leave out: both go by the text.
+    written = compile_graph(compile_task(text))
+    findings = [finding for document in documents for finding in conform(written, document)[1]]
+    rejected = (finding for finding in findings if finding.cause not in NOT_LEARNED)
+    return Draft(
+        text,
+        (*corpus.diagnostics, *conf.diagnostics, *rejected),
+        (*conf_remarks, *inventory.remarks, *_unlearned(written.task, documents, findings)),
+    )
+
+
+def _conf(folder: Path, documents: Sequence[Document]) -> tuple[BratConf, list[str]]:
+    """The nearest annotation.conf, or an empty one if that is of no use."""
+    path = find_conf(folder)
+    if path is None:
+        return BratConf(Path(CONF)), []
+    try:
+        conf = read_conf(path)
+    except DataError as error:
+        return BratConf(path, diagnostics=error.diagnostics), [f"{path} is not used: unreadable."]
+    if {m.type for d in documents for m in d.mentions}.isdisjoint(conf.expand(["<ANY>"])):
+        return BratConf(path), [f"{path} is not used: it has none of the corpus's types."]
+    return conf, [f"The draft also allows what {path} declares."]
+
+
+def _unlearned(
+    task: Task, documents: Sequence[Document], findings: Sequence[Diagnostic]
+) -> Iterator[str]:
+    counts = Counter(finding.cause.removesuffix(" not learned") for finding in findings)
+    triggers, wanted = set(task.triggers), set(task.prediction)
+    seen = set()
+    for document in documents:
+        used = {event.trigger for event in document.events}
+        for mention in document.mentions:
+            seen.add(mention.type)
+            counts["trigger with no event"] += mention.type in triggers and mention.id not in used
+            counts["span with a gap in it"] += mention.type in wanted and len(mention.spans) > 1
+    for cause in by_frequency(+counts):
+        yield f"Read, but not learned: {cause} ({counts[cause]:,})."
+    if unseen := [name for name in task.prediction if name not in seen]:
+        yield f"With no examples in the corpus, these will not be found: {', '.join(unseen)}."
+    if blank := sum(d.layout == "ann" and not d.mentions for d in documents):
+        yield (
+            f"Empty .ann files: {blank:,} of {len(documents):,}. Training takes their texts to "
+            "have nothing to find, so move unfinished documents out of the folder."
+        )
