@@ -5,10 +5,10 @@ and a `source`: "model", or "rule:NAME". Annotations read from a file have a `lo
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from eventmine_dsl.errors import Location
 
@@ -121,6 +121,12 @@ class Document:
     metadata: Mapping[str, str] = field(default_factory=dict)  # such as "pmid"
     layout: Layout = field(default="text", compare=False)  # how it came; output follows it
     a1_ids: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+
+    # How a notebook draws a document. The API sets it, since drawing is a later room's work.
+    renderer: ClassVar[Callable[["Document"], str] | None] = None
+
+    def _repr_html_(self) -> str | None:
+        return Document.renderer(self) if Document.renderer else None
 
     @cached_property
     def by_id(self) -> Mapping[str, Mention | Event | Relation]:

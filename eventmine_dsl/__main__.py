@@ -1,0 +1,4 @@
+from eventmine_dsl.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Places to write to, checked before the slow work."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from eventmine_dsl.annotations import Document
+from eventmine_dsl.errors import DataError, Location
+from eventmine_dsl.files import writing
+from eventmine_dsl.formats.corpus import SUFFIXES
+from eventmine_dsl.formats.output import OutputFolder
+
+
+class RecordingFolder(OutputFolder):
+    """Remembers its documents, so that they can be judged before the folder is published."""
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        return []
+
+    def add(self, document: Document) -> None:
+        super().add(document)
+        self.documents.append(document)
+
+
+def check_writable(path: Path, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
+    """Raises DataError if the file could not be written, or would replace a file of the input."""
+    place = Location(str(path))
+    with writing(path):
+        if path.is_dir():
+            raise DataError("this is a folder, not a file", "name a file for the output", place)
+        if path.is_char_device() or path.is_fifo():
+            return
+        for source in map(Path, filter(None, inputs)):
+            is_read = source.is_file() or path.suffix.lower() in (
+                *SUFFIXES,
+                ".jsonl",
+                ".gz",
+                ".conf",
+            )
+            if is_read and path.resolve().is_relative_to(source.resolve()):
+                hint = "choose an output file that is apart from the input"
+                raise DataError(f"writing here would change the input {source}", hint, place)
+        nearest = next(folder for folder in path.absolute().parents if folder.exists())
+        tempfile.TemporaryFile(dir=nearest).close()

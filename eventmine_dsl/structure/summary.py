@@ -1,0 +1,133 @@
+"""What a task compiles to, and what it makes of a corpus, in numbers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from eventmine_dsl.annotations import Document
+from eventmine_dsl.errors import Diagnostic, Location
+from eventmine_dsl.formats.reading import Corpus
+from eventmine_dsl.records import fingerprint
+from eventmine_dsl.structure.graph import EventGraph, compile_graph, describe, structure_of
+from eventmine_dsl.structure.validate import NOT_LEARNED, conform
+from eventmine_dsl.task import Task
+
+_NEARLY_ALL = 0.9
+
+
+class LabelCount(NamedTuple):
+    stage: str
+    before: int  # with every type kept apart
+    after: int  # once the task's generalisations are applied
+
+
+def count_labels(graph: EventGraph) -> list[LabelCount]:
+    """From the corpus's structures if the graph has any, and otherwise from the signatures."""
+    task = graph.task
+    triggers, roles, arguments = (
+        task.generalised(scope, "labels") for scope in ("triggers", "roles", "arguments")
+    )
+    pairs = graph.pairs or {
+        (name, slot.role, filler)
+        for name, slots in task.signatures.items()
+        for slot in slots
+        for filler in slot.types
+    }
+    general_pairs = {
+        (triggers.get(name, name), roles.get(role, role), arguments.get(filler, filler))
+        for name, role, filler in pairs
+    }
+    general_structures = [
+        (triggers.get(name, name), *sorted((role, arguments.get(t, t)) for role, t in structure))
+        for name, structures in graph.structures.items()
+        for structure in structures
+    ]
+    found = len(task.types) - len(task.gold)
+    hedges = sum(len(hedge.values) or 1 for hedge in task.hedges.values())
+    counts = [
+        LabelCount("trigger and entity", found, found),
+        LabelCount("argument", len(pairs), len(general_pairs)),
+        LabelCount("multi-argument", len(general_structures), len(set(general_structures))),
+        LabelCount("hedge", hedges, hedges),
+    ]
+    return [count for count in counts if count.before]
+
+
+@dataclass
+class CorpusSummary:
+    """Training sees what `kept` counts, and nothing else."""
+
+    documents: list[Document] = field(default_factory=list)  # less what is outside the task
+    read: Counter[str] = field(default_factory=Counter)  # by kind of annotation
+    kept: Counter[str] = field(default_factory=Counter)
+    not_learned: Counter[str] = field(default_factory=Counter)  # by a cause in NOT_LEARNED
+    unreachable: Counter[str] = field(default_factory=Counter)  # gold events, by cause
+    unreachable_signatures: Counter[str] = field(default_factory=Counter)  # by their structure
+    findings: list[Diagnostic] = field(default_factory=list)  # one for each thing left out
+    warnings: list[Diagnostic] = field(default_factory=list)  # about the corpus as a whole
+
+
+def summarise_corpus(task: Task, corpus: Corpus) -> CorpusSummary:
+    """Documents with no .ann or .a2 are left out: nobody has said that they hold no events."""
+    graph, summary = compile_graph(task), CorpusSummary(findings=list(corpus.diagnostics))
+    for document in corpus.documents:
+        if document.id not in corpus.answered:
+            message, hint = "nobody has annotated this", "an empty .ann or .a2 says it has nothing"
+            place, cause = Location(document.id), "document with no .ann or .a2"
+            summary.findings.append(Diagnostic(message, place, hint, "warning", cause=cause))
+            continue
+        kept, found = conform(graph, document)
+        summary.documents.append(kept)
+        summary.read.update(_kinds(task, document))
+        summary.kept.update(_kinds(task, kept))
+        summary.not_learned.update(d.cause for d in found if d.cause in NOT_LEARNED)
+        summary.findings += (d for d in found if d.cause not in NOT_LEARNED)
+        causes = {d.message.partition(": ")[0]: d.cause for d in reversed(found)}
+        for event in document.events:
+            if event.id not in kept.by_id:
+                structure = structure_of(task, document, event)
+                summary.unreachable[causes[event.id]] += 1
+                summary.unreachable_signatures[describe(event.type, structure)] += 1
+    summary.warnings += (*_duplicate_texts(summary.documents), *_bare_events(summary.documents))
+    return summary
+
+
+def _kinds(task: Task, document: Document) -> dict[str, int]:
+    triggers = {event.trigger for event in document.events}
+    entities = (m.id not in triggers and m.type not in task.triggers for m in document.mentions)
+    return {
+        "entities": sum(entities),
+        "events": len(document.events),
+        "relations": len(document.relations),
+        "hedges and attributes": len(document.attributes),
+    }
+
+
+def _duplicate_texts(documents: Iterable[Document]) -> Iterable[Diagnostic]:
+    by_text = defaultdict(list)
+    for document in documents:
+        if document.text.strip():
+            by_text[fingerprint(document.text)].append(document.id)
+    for first, *others in by_text.values():
+        if others:
+            yield Diagnostic(
+                f"{len(others) + 1} documents have the same text",
+                Location(first),
+                "keep one: copies count twice in training, and flatter its out-of-fold figures",
+                "warning",
+                tuple(map(Location, others)),
+                "duplicate text",
+            )
+
+
+def _bare_events(documents: Iterable[Document]) -> Iterable[Diagnostic]:
+    bare = [not event.arguments for document in documents for event in document.events]
+    if bare and sum(bare) >= _NEARLY_ALL * len(bare):
+        yield Diagnostic(
+            f"{sum(bare):,} of the {len(bare):,} events have no arguments, so a model will learn "
+            "little but their triggers",
+            hint="if the links were drawn as relations (R lines), declare those in the task",
+            severity="warning",
+            cause="events without arguments",
+        )
