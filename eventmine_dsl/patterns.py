@@ -147,19 +147,19 @@ class Rule:
         for item in self.items:
             yield from item.test.checks
         for line in self.lines:
-            yield from _leaves(line.path)
+            yield from leaves_of(line.path)
         for guard in self.guards:
-            yield from _leaves(guard.path)
+            yield from leaves_of(guard.path)
 
 
-def _leaves(path: Path) -> Iterator[Edge | Check]:
+def leaves_of(path: Path) -> Iterator[Edge | Check]:
     match path:
         case Edge():
             yield path
         case TokenTest(checks):
             yield from checks
         case Repeat(inner):
-            yield from _leaves(inner)
+            yield from leaves_of(inner)
         case Chain(parts) | Either(parts):
             for part in parts:
-                yield from _leaves(part)
+                yield from leaves_of(part)

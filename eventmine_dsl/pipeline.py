@@ -10,6 +10,7 @@ from eventmine_dsl.detectors.findings import Findings
 from eventmine_dsl.detectors.loop import Judge, Knowledge
 from eventmine_dsl.errors import DataError
 from eventmine_dsl.records import TrainingRecord, fingerprint
+from eventmine_dsl.rules.fit import require_known_labels, with_rules_of
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.parse import Parse
@@ -30,6 +31,16 @@ class Model:
     @property
     def task(self) -> Task:
         return self.graph.task
+
+    def with_rules(self, task: Task) -> "Model":
+        """This model with the task's `force` and `veto` rules in place of its own.
+
+        It keeps the `add` rules that it was trained with, and takes no others.
+        """
+        ruled = with_rules_of(self.task, task, has_svms=bool(self.knowledge.detectors))
+        require_known_labels(ruled, self.parser)
+        graph = EventGraph(ruled, self.graph.observed, self.graph.observed_relations)
+        return replace(self, graph=graph)
 
     def predict(
         self,

@@ -18,6 +18,7 @@ from eventmine_dsl.errors import DataError, TaskError, did_you_mean
 from eventmine_dsl.features import TEMPLATES
 from eventmine_dsl.pipeline import Model, given_part
 from eventmine_dsl.records import Adaptation, CurvePoint, TrainingRecord, fingerprint
+from eventmine_dsl.rules.fit import require_known_labels
 from eventmine_dsl.structure.graph import compile_graph
 from eventmine_dsl.structure.validate import conform
 from eventmine_dsl.task import Task
@@ -55,6 +56,7 @@ def train(
         stacked,
     )
 
+    require_known_labels(task, model.parser)
     progress("parsing")
     # A model with OPTIONAL types must know both kinds of input, so half the documents go without.
     without = replace(task, optional=())

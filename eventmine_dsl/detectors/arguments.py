@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Ints, join, ranks
+from eventmine_dsl.arrays import Bools, Ints, find, join, ranks
 from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.hints import NO_HINTS, Hints
 from eventmine_dsl.detectors.loop import Answer, Judge, Question
 from eventmine_dsl.features.pairs import Ends
 from eventmine_dsl.features.scene import Links, Pairs, Scene
@@ -47,19 +48,36 @@ def pairs_in_sentences(scene: Scene, judge: Judge, allowed: Bools) -> Pairs:
     return pairs[near][is_kept]
 
 
-def detect_arguments(scene: Scene, judge: Judge, graph: EventGraph) -> Links:
+def detect_arguments(
+    scene: Scene, judge: Judge, graph: EventGraph, proposed: Links, hints: Hints
+) -> Links:
+    """Links that rules have `proposed` are candidates too, and are left to the ranker if any."""
     task, type_ = scene.task, scene.mentions.type
     allowed = lookup_table(task, task.roles, graph.pairs)
     pairs = pairs_in_sentences(scene, judge, allowed)
     row, role = np.nonzero(allowed[type_[pairs.source], type_[pairs.target]])
+    if len(proposed):
+        pairs, row, role = _with_proposed(pairs, row, role, proposed)
+        allowed[type_[proposed.source], type_[proposed.target], proposed.role] = True
     names, label_of = _labels(task, allowed)
     label = label_of[type_[pairs.source[row]], type_[pairs.target[row]], role]
     links = Links(pairs.source[row], pairs.target[row], role, np.zeros(len(row), np.float32))
     answer = ask_about_links(
-        "argument", scene, judge, pairs, links, row, label, names, lambda gold: gold.link_keys
+        "argument", scene, judge, pairs, links, row, label, names, lambda g: g.link_keys, hints
     )
     links = Links(links.source, links.target, role, answer.margins[row, label])
-    return links[answer.selected[row, label]]
+    keys = (mix(each.source, each.target, each.role) for each in (links, proposed))
+    goes_on = np.isin(*keys) & np.isfinite(links.margin) & judge.options.ranker
+    return links[answer.selected[row, label] | goes_on]
+
+
+def _with_proposed(pairs: Pairs, row: Ints, role: Ints, more: Links) -> tuple[Pairs, Ints, Ints]:
+    pairs += Pairs(more.source, more.target)
+    pairs = pairs[ranks(mix(pairs.source, pairs.target)) == 0]
+    row = np.append(row, find(mix(more.source, more.target), mix(pairs.source, pairs.target)))
+    role = np.append(role, more.role)
+    is_first = ranks(mix(row, role)) == 0
+    return pairs, row[is_first], role[is_first]
 
 
 def link_truth(scene: Scene, links: Links, gold: Gold, gold_keys: GoldKeys) -> Bools:
@@ -77,6 +95,7 @@ def ask_about_links(
     label: Ints,
     names: Sequence[str],
     gold_keys: GoldKeys,
+    hints: Hints = NO_HINTS,
 ) -> Answer:
     """Each possible link is one (row of `pairs`, label)."""
 
@@ -106,6 +125,7 @@ def ask_about_links(
             COST,
             place,
             ends.a_kind,
+            hints.features(mix(pairs.source, pairs.target)),
         )
     )
 

@@ -1,12 +1,14 @@
 """The multi-argument detector: which combinations of a trigger's links are events."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, permutations
 
 import numpy as np
 
 from eventmine_dsl.arrays import Bools, Floats, Ints, find, ints, padded, pick, ranks, spread
 from eventmine_dsl.detectors.gold import Gold, event_keys
+from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.detectors.loop import Judge, Question
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.structure.graph import EventGraph, describe
@@ -31,7 +33,9 @@ def gold_keys_of(scene: Scene, x: Combinations, gold: Gold) -> Symbols:
     return keys_of(scene, x, gold.identify(scene.mentions, len(scene.names)))
 
 
-def score_combinations(scene: Scene, judge: Judge, x: Combinations) -> tuple[Floats, Bools]:
+def score_combinations(
+    scene: Scene, judge: Judge, x: Combinations, hints: Hints
+) -> tuple[Floats, Bools]:
     """Each combination's margin, and whether it is selected."""
     names, label = _labels(scene, x)
     legal = label[:, None] == np.arange(len(names))
@@ -42,12 +46,11 @@ def score_combinations(scene: Scene, judge: Judge, x: Combinations) -> tuple[Flo
         return legal & np.isin(gold_keys_of(scene, x, gold), gold.event_keys)[:, None]
 
     kind = scene.types[scene.mentions.type[x.trigger]]
-    answer = judge.ask(
-        Question(
-            "event", "event", scene, x, head, names, legal, truth, None, FLOOR, COST, place, kind
-        )
+    question = Question(
+        "event", "event", scene, x, head, names, legal, truth, None, FLOOR, COST, place, kind
     )
     rows = np.arange(len(x))
+    answer = judge.ask(replace(question, extra=hints.features(mix(rows))))
     return answer.margins[rows, label], answer.selected[rows, label]
 
 

@@ -9,12 +9,13 @@ from itertools import count
 import numpy as np
 
 from eventmine_dsl.annotations import Argument, Attribute, Document, Event, Mention, Relation
-from eventmine_dsl.arrays import Bools, Floats, greatest, pick
+from eventmine_dsl.arrays import Bools, Floats, Ints, greatest, pick
 from eventmine_dsl.detectors.hedges import Hedges, hedge_labels
 from eventmine_dsl.detectors.nesting import Events
 from eventmine_dsl.detectors.relations import Relations
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.learning.ranker import from_margin
+from eventmine_dsl.rules.verdicts import Verdicts
 from eventmine_dsl.task import Task
 
 MODEL = "model"
@@ -28,6 +29,9 @@ class Findings:
     events: Events
     hedges: Hedges | None = None
     relations: Relations | None = None
+    verdicts: Verdicts | None = None
+    combination_rules: Ints | None = None  # the rule that each comes from, or -1
+    hedge_rules: Ints | None = None
 
     def documents(self, threshold: float) -> list[Document]:
         return Writer(self, threshold).documents()
@@ -45,6 +49,7 @@ class Writer:
         self._findings, self._threshold, self._scene = findings, threshold, findings.scene
         self._task, self._inputs = findings.scene.task, findings.scene.tokens.documents
         self._document = self._scene.tokens.document[self._scene.mentions.head].tolist()
+        self._sources = [*(f"rule:{rule.name}" for rule in self._task.rules), MODEL]
         self._mention_ids: dict[int, str] = {}
         self.event_ids: dict[int, str] = {}
 
@@ -80,6 +85,8 @@ class Writer:
         if relations is not None:
             stands[relations.source] = stands[relations.target] = True
         confidence = np.maximum(support, np.where(is_entity, from_margin(mentions.margin), -1))
+        if verdicts := self._findings.verdicts:
+            confidence[pick(verdicts.binding, mentions.rule, False)] = 1
         rows = np.flatnonzero(stands | (support >= 0) | mentions.given)
         rows = rows[np.lexsort((mentions.type[rows], mentions.last[rows], mentions.first[rows]))]
         chosen, origin = mentions[rows], tokens.origins[tokens.document[mentions.head[rows]]]
@@ -90,17 +97,21 @@ class Writer:
             chosen.type,
             chosen.origin,
             rounded(confidence[rows]),
+            chosen.rule,
         )
         numbers = [_free_numbers(document) for document in self._inputs]
         found: list[list[Mention]] = [[] for _ in self._inputs]
-        for row, start, end, type_, given, sure in zip(*(c.tolist() for c in columns), strict=True):
+        for row, start, end, type_, given, sure, rule in zip(
+            *(c.tolist() for c in columns), strict=True
+        ):
             d = self._document[row]
             if given >= 0:
                 self._mention_ids[row] = self._inputs[d].mentions[given].id
             else:
                 name = self._mention_ids[row] = f"T{next(numbers[d])}"
                 spans = _within_lines(self._inputs[d].text, start, end)
-                found[d].append(Mention(name, self._task.types[type_], spans, sure, MODEL))
+                source = self._sources[rule]
+                found[d].append(Mention(name, self._task.types[type_], spans, sure, source))
         return found
 
     def _events(self, kept: Bools) -> list[list[Event]]:
@@ -121,9 +132,10 @@ class Writer:
             x.partners,
             events.children,
             rounded(events.confidence),
+            _rules(self._findings.combination_rules, events.combination),
         )
         found: list[list[Event]] = [[] for _ in self._inputs]
-        for row, trigger, type_, links, partners, children, sure in zip(
+        for row, trigger, type_, links, partners, children, sure, rule in zip(
             *(c.tolist() for c in columns), strict=True
         ):
             names = _numbered(
@@ -139,7 +151,7 @@ class Writer:
                 self._mention_ids[trigger],
                 arguments,
                 sure,
-                MODEL,
+                self._sources[rule],
             )
             found[self._document[trigger]].append(event)
         return found
@@ -173,12 +185,13 @@ class Writer:
     def _attributes(self) -> list[list[Attribute]]:
         found: list[list[Attribute]] = [[] for _ in self._inputs]
         if (hedges := self._findings.hedges) is not None:
-            hedges, labels = (
-                hedges[rounded(hedges.confidence) >= self._threshold],
-                hedge_labels(self._task),
-            )
-            columns = hedges.event, hedges.mention, hedges.label, rounded(hedges.confidence)
-            for event, mention, label, sure in zip(*(c.tolist() for c in columns), strict=True):
+            rows = np.flatnonzero(rounded(hedges.confidence) >= self._threshold)
+            hedges, labels = hedges[rows], hedge_labels(self._task)
+            rules = _rules(self._findings.hedge_rules, rows)
+            columns = hedges.event, hedges.mention, hedges.label, rounded(hedges.confidence), rules
+            for event, mention, label, sure, rule in zip(
+                *(c.tolist() for c in columns), strict=True
+            ):
                 if mention in self._mention_ids:
                     (name, value), own = labels[label], found[self._document[mention]]
                     kind = (
@@ -193,10 +206,14 @@ class Writer:
                             self._id(event, mention),
                             value,
                             sure,
-                            MODEL,
+                            self._sources[rule],
                         )
                     )
         return found
+
+
+def _rules(rules: Ints | None, rows: Ints) -> Ints:
+    return np.full(len(rows), -1) if rules is None else rules[rows]
 
 
 def _free_numbers(document: Document) -> Iterator[int]:
@@ -220,7 +237,8 @@ def _numbered(task: Task, roles: list[str], partners: list[int]) -> list[str]:
     numbers = []
     for role in roles:
         seen[role] += 1
-        numbers.append(str(seen[role]) if seen[role] > 1 else "")
+        is_repeat = seen[role] > 1 and task.paired.get(role) not in roles
+        numbers.append(str(seen[role]) if is_repeat else "")
     return [
         role + numbers[partner if partner >= 0 else place] * (role in task.numbered)
         for place, (role, partner) in enumerate(zip(roles, partners, strict=False))

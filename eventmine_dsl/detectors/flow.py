@@ -15,35 +15,42 @@ from eventmine_dsl.detectors.combinations import (
     score_combinations,
 )
 from eventmine_dsl.detectors.entities import detect_entities
+from eventmine_dsl.detectors.entity_hints import entity_hints
 from eventmine_dsl.detectors.findings import Findings, Writer
 from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.hedge_rulings import hedge_hints, settle_hedges
 from eventmine_dsl.detectors.hedges import detect_hedges
 from eventmine_dsl.detectors.loop import Judge
 from eventmine_dsl.detectors.nesting import Events, nest
 from eventmine_dsl.detectors.relations import detect_relations
+from eventmine_dsl.detectors.rulings import Marks, Rulings
 from eventmine_dsl.detectors.triggers import detect_triggers
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.learning.ranker import from_margin, probability
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.task import Task
-from eventmine_dsl.text.mentions import Mentions, place
+from eventmine_dsl.text.mentions import CERTAIN, Mentions, place
 from eventmine_dsl.text.parse import Parse, parse
 from eventmine_dsl.text.parsers import Parser
 from eventmine_dsl.text.symbols import mix
 from eventmine_dsl.text.tokens import Tokens
 
 _MOSTLY_ARGUMENTS = 0.75
+_FORCED_LOG_ODDS = 5.0
 
 
 def find_names(task: Task, tokens: Tokens, judge: Judge, supplied: Collection[str]) -> Mentions:
     """The mentions known before parsing: those given, and the entities that stand on their own."""
     given = place(tokens, tokens.documents, task.types)
     given = given[ranks(mix(given.first, given.last, given.type)) == 0]
+    if not judge.has_svms:
+        return given
     types = _types_to_find(task, judge, early=True)
     present = [{*supplied, *(mention.type for mention in d.mentions)} for d in tokens.documents]
     wanted = np.array([[name not in has for name in types] for has in present], bool)
     if not wanted.any():
         return given
+    judge.hints |= entity_hints(task, tokens, given, types)
     return given + detect_entities(task, tokens, judge, types, given, wanted)
 
 
@@ -53,33 +60,65 @@ def parse_with_names(task: Task, parser: Parser, tokens: Tokens, names: Mentions
 
 
 def find_events(graph: EventGraph, parsed: Parse, names: Mentions, judge: Judge) -> Findings:
+    """Each stage is its SVM, if the model has any, and then the rules' verdicts."""
     task = graph.task
     scene = Scene(task, parsed, parsed.with_heads(names))
-    types = _types_to_find(task, judge, early=False)
-    scene.mentions += detect_triggers(scene, judge, types, np.ones(len(parsed.tokens), bool))
-    scene.links = detect_arguments(scene, judge, graph)
+    rules = Rulings(graph, scene, judge)
+    if judge.has_svms:
+        types, everywhere = _types_to_find(task, judge, False), np.ones(len(parsed.tokens), bool)
+        scene.mentions += detect_triggers(scene, judge, types, everywhere, rules.trigger_hints())
+    rules.settle_mentions()
+
+    if judge.has_svms:
+        scene.links = detect_arguments(scene, judge, graph, *rules.link_proposals())
+    scene.links = rules.with_forced_links(scene.links)
     scene.links = scene.links[canonical_order(scene)]
-    x = enumerate_combinations(scene, judge, graph)
-    margin, selected = score_combinations(scene, judge, x)
-    x, margin = x[selected], margin[selected]
-    if judge.options.ranker:
-        events = _ranked(scene, judge, x, margin)
+
+    x, marks, margin = _combinations(scene, judge, graph, rules)
+    if judge.has_svms and judge.options.ranker:
+        values = rules.evidence(evidence.about_combinations(scene, x, margin), x, marks)
+        events = _ranked(scene, judge, x, values, marks.is_forced)
     else:
-        events = nest(scene, judge, x, from_margin(margin))
-    hedges = detect_hedges(scene, judge, graph, x, events) if task.hedges else None
-    relations = detect_relations(scene, judge, graph, x, events) if task.relations else None
-    return Findings(scene, x, events, hedges, relations)
+        events = nest(scene, judge, x, np.where(marks.is_forced, 1, from_margin(margin)))
+    events = events.with_forced(marks.is_forced[events.combination])
+
+    hedges = hedge_rules = relations = None
+    if judge.has_svms and task.hedges:
+        hedges = detect_hedges(scene, judge, graph, x, events, hedge_hints(task, rules.verdicts))
+    if any(rule.kind == "hedge" for rule in task.rules):
+        hedges, hedge_rules = settle_hedges(scene, rules.verdicts, x, events, hedges)
+    if judge.has_svms and task.relations:
+        relations = detect_relations(scene, judge, graph, x, events)
+    return Findings(scene, x, events, hedges, relations, rules.verdicts, marks.rule, hedge_rules)
 
 
-def _ranked(scene: Scene, judge: Judge, x: Combinations, margin: Floats) -> Events:
+def _combinations(
+    scene: Scene, judge: Judge, graph: EventGraph, rules: Rulings
+) -> tuple[Combinations, Marks, Floats]:
+    """Those that go on, with their margins."""
+    x, marks, hints = rules.with_combinations(enumerate_combinations(scene, judge, graph))
+    margin, selected = np.zeros(len(x), np.float32), np.zeros(len(x), bool)
+    if judge.has_svms:
+        margin, selected = score_combinations(scene, judge, x, hints)
+        selected |= marks.is_proposed & np.isfinite(margin) & judge.options.ranker
+    margin[marks.is_forced] = CERTAIN
+    kept = (selected | marks.is_forced) & ~marks.is_vetoed
+    return x[kept], marks[kept], margin[kept]
+
+
+def _ranked(
+    scene: Scene, judge: Judge, x: Combinations, values: Floats, is_forced: Bools
+) -> Events:
     """Rank the combinations; nest them; then rank each event, knowing how the others fared."""
-    head, values = scene.mentions.head[x.trigger], evidence.about_combinations(scene, x, margin)
+    head = scene.mentions.head[x.trigger]
     log_odds = judge.rank(
         "combination",
         values,
         head,
         lambda gold: np.isin(gold_keys_of(scene, x, gold), gold.event_keys),
+        lambda gold: is_forced,
     )
+    log_odds[is_forced] = _FORCED_LOG_ODDS
     events = nest(scene, judge, x, probability(log_odds))
 
     def truth(gold: Gold) -> Bools:
@@ -90,9 +129,9 @@ def _ranked(scene: Scene, judge: Judge, x: Combinations, margin: Floats) -> Even
         return np.array([writer.event_ids[row] in right[d] for row, d in enumerate(document)], bool)
 
     values = evidence.about_events(scene, x, values, log_odds, events)
-    return events.no_surer_than_children(
-        probability(judge.rank("event", values, head[events.combination], truth))
-    )
+    own = events.combination
+    log_odds = judge.rank("event", values, head[own], truth, lambda gold: is_forced[own])
+    return events.no_surer_than_children(np.where(is_forced[own], 1, probability(log_odds)))
 
 
 def _types_to_find(task: Task, judge: Judge, early: bool) -> list[str]:

@@ -1,12 +1,13 @@
 """The hedge detector: the attributes of events, and of entities where the task has any."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eventmine_dsl.arrays import Bools, Floats, Ints, Table, best_rival, ints, join, ranks
 from eventmine_dsl.detectors.combinations import gold_keys_of
 from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.detectors.loop import Judge, Question
 from eventmine_dsl.detectors.nesting import UNLIKELY, Events
 from eventmine_dsl.features.scene import Combinations, Scene
@@ -34,7 +35,7 @@ def hedge_labels(task: Task) -> list[tuple[str, str | None]]:
 
 
 def detect_hedges(
-    scene: Scene, judge: Judge, graph: EventGraph, x: Combinations, events: Events
+    scene: Scene, judge: Judge, graph: EventGraph, x: Combinations, events: Events, hints: Hints
 ) -> Hedges:
     task, mentions, labels = scene.task, scene.mentions, hedge_labels(scene.task)
     allowed = np.array(
@@ -59,11 +60,10 @@ def detect_hedges(
 
     names = [name if value is None else f"{name}={value}" for name, value in labels]
     place = mix(scene.tokens.start[head])
-    answer = judge.ask(
-        Question(
-            "hedge", "hedge", scene, x, head, names, legal, truth, is_wrong, FLOOR, COST, place
-        )
+    question = Question(
+        "hedge", "hedge", scene, x, head, names, legal, truth, is_wrong, FLOOR, COST, place
     )
+    answer = judge.ask(replace(question, extra=hints.features(mix(x.trigger))))
     row, label = np.nonzero(answer.selected)
     margin, name = (
         answer.margins[row, label],

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 
 from eventmine_dsl.arrays import Bools, Floats, Ints, Table, join
 from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.features import TEMPLATES
 from eventmine_dsl.features.templates import Feature, feature, vectorise
 from eventmine_dsl.learning import ranker, svm
@@ -84,10 +85,14 @@ class Judge:
         self.options, self.knowledge = options, knowledge
         self.tally = Counter() if tally is None else tally
         self.stacked: list[dict[str, Scores]] = []
+        self.hints: dict[str, Hints] = {}  # by stage, for instances by their `place`
         self.asked: dict[str, tuple[Question, Answer]] = {}
 
     def ask(self, question: Question) -> Answer:
         """The paper's selection is every label above zero, and the highest, which may be none."""
+        if question.stage in self.hints and question.place is not None:
+            hinted = self.hints[question.stage].features(question.place)
+            question = replace(question, extra=[*question.extra, *hinted])
         takes_best = self.options.selection == "best" and question.floor < 0
         margins = self._margins(_with_none(question) if takes_best else question)
         floor = margins[:, -1:] if takes_best else question.floor
@@ -108,6 +113,11 @@ class Judge:
     def recall(self, name: str, learn: Callable[[Gold], NDArray[Any]]) -> NDArray[Any]:
         """A table that training made from the gold, such as a lexicon."""
         return self.knowledge.tables[name]
+
+    @property
+    def has_svms(self) -> bool:
+        """A model of rules alone has none, and is asked no questions."""
+        return self.gold is not None or bool(self.knowledge.detectors)
 
     def count(self, what: str, how_many: Any) -> None:
         if how_many:

@@ -7,12 +7,13 @@ from itertools import islice, product
 import numpy as np
 
 from eventmine_dsl.annotations import MAX_NESTING
-from eventmine_dsl.arrays import Floats, Ints, Table, ints, padded, pick
+from eventmine_dsl.arrays import Bools, Floats, Ints, Table, ints, padded, pick, ranks
 from eventmine_dsl.detectors.loop import Judge
 from eventmine_dsl.features.scene import Combinations, Scene
 
 MAX_EVENTS = 64  # nested events on one trigger
 UNLIKELY = 0.02  # the least probability that is worth carrying on
+LIKELY = 0.5
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,27 @@ class Events(Table):
         for _ in range(self.depth.max(initial=0)):
             confidence = np.minimum(confidence, pick(confidence, self.children, 1).min(axis=1))
         return replace(self, confidence=confidence)
+
+    def with_forced(self, is_forced: Bools) -> "Events":
+        """Make forced events certain, and with them the events in them.
+
+        A forced combination has one event for each choice of children. Those with likely
+        children stay, or else the best.
+        """
+        if not is_forced.any():
+            return self
+        is_best = ranks(self.combination, -self.confidence) == 0
+        certain, rounds = is_forced & (is_best | (self.confidence >= LIKELY)), self.depth.max() + 1
+        for _ in range(rounds):
+            inside = self.children[certain]
+            certain[inside[inside >= 0]] = True
+            certain |= is_forced & pick(certain, self.children, True).all(axis=1)
+        kept = certain | ~is_forced
+        for _ in range(rounds):
+            kept &= pick(kept, self.children, True).all(axis=1)
+        children = pick(np.cumsum(kept) - 1, self.children, -1)
+        confidence = np.where(certain, np.float32(1), self.confidence)
+        return replace(self, children=children, confidence=confidence)[kept]
 
 
 def nest(scene: Scene, judge: Judge, x: Combinations, likelihood: Floats) -> Events:

@@ -7,6 +7,7 @@ import numpy as np
 
 from eventmine_dsl.arrays import Bools, Ints, ints, pick, ranks, spread
 from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.hints import NO_HINTS, Hints
 from eventmine_dsl.detectors.loop import Judge, Question
 from eventmine_dsl.features.scene import Scene
 from eventmine_dsl.features.triggers import Extensions
@@ -21,10 +22,13 @@ _RAREST_SHARE = 0.005
 _LONGEST_REACH = 12
 
 
-def detect_triggers(scene: Scene, judge: Judge, types: Sequence[str], parsed: Bools) -> Mentions:
+def detect_triggers(
+    scene: Scene, judge: Judge, types: Sequence[str], parsed: Bools, hints: Hints = NO_HINTS
+) -> Mentions:
     """Mentions of the given types, among the parsed tokens."""
     type_index = ints([scene.task.types.index(name) for name in types])
-    at = np.flatnonzero(_is_candidate(scene, judge, type_index) & parsed)
+    is_proposed = hints.covers(mix(np.arange(len(parsed))))
+    at = np.flatnonzero((_is_candidate(scene, judge, type_index) | is_proposed) & parsed)
     cells = mix(at[:, None], type_index)
 
     def truth(gold: Gold) -> Bools:
@@ -38,11 +42,10 @@ def detect_triggers(scene: Scene, judge: Judge, types: Sequence[str], parsed: Bo
 
     legal = np.ones(cells.shape, bool)
     place = mix(scene.tokens.start[at])
-    answer = judge.ask(
-        Question(
-            "trigger", "trigger", scene, at, at, types, legal, truth, unsure, FLOOR, COST, place
-        )
+    question = Question(
+        "trigger", "trigger", scene, at, at, types, legal, truth, unsure, FLOOR, COST, place
     )
+    answer = judge.ask(replace(question, extra=hints.features(mix(at))))
     rows, labels = np.nonzero(answer.selected)
     found = Mentions.found(at[rows], at[rows], type_index[labels], answer.margins[rows, labels])
     found = found[ranks(found.head, -found.margin) < _MOST_TYPES]
