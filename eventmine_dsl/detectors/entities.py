@@ -1,34 +1,35 @@
 """Entities in raw text, found before parsing so that the parser sees each as one word.
 
-Tokens are scored as edges of entities; the plausible spans are scored by type; and two rankers
+Tokens are scored as parts of entities; the plausible spans are scored by type; and two rankers
 weigh each typed span, the second knowing how the rest of its document fared with the first.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Floats, Ints, greatest, ints, pick, ranks, spread
-from eventmine_dsl.detectors.entity_evidence import LOWEST, about_others, about_spans, clashes
+from eventmine_dsl.arrays import Bools, Floats, Ints, find, ints, ranks, spread
+from eventmine_dsl.detectors import entity_evidence as evidence
+from eventmine_dsl.detectors.entity_evidence import LOWEST, OUTSIDE, Guesses, clashes, is_within
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.lexicon import look_up
 from eventmine_dsl.detectors.loop import Judge, Question
-from eventmine_dsl.features.entities import Candidates, Page
+from eventmine_dsl.features.entities import Page
+from eventmine_dsl.features.templates import bucket
+from eventmine_dsl.learning.ranker import probability
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import CERTAIN, Mentions
-from eventmine_dsl.text.spans import overlapping
+from eventmine_dsl.text.spans import Spans, overlapping
 from eventmine_dsl.text.symbols import mix
 from eventmine_dsl.text.tokens import Tokens
 
-_TOKEN_COST = 1.0
-_SPAN_COST = 1.0
+_EDGES = ("begins one", "ends one", "continues one")  # no type's name has a space
 _COMMON = 6  # a word in this many documents, and never in an entity, is passed over
 _EDGE_FLOOR = -0.7
-_MOST_DOUBT = 1.2  # the sum of a span's margins below zero
+_MOST_DOUBT = 1.2  # the sum of a span's margins below zero, at its edges and joins
 _MOST_SPANS = 5  # from one token
-_TYPE_FLOOR = -0.9
-_MOST_TYPES = 3
+_TYPE_FLOOR = -0.8
+_MOST_TYPES = 3  # for one span
 _LEAST_LOG_ODDS = -0.4  # F is highest a little below even odds
 _LOG_ODDS_PER_MARGIN = 3.0
 _RAREST_NESTING = 0.005  # as a share of the outer type's mentions
@@ -39,27 +40,31 @@ def detect_entities(
 ) -> Mentions:
     """Mentions of `types`. `wanted` says, by document and by index into `types`, which to find."""
     type_index = ints([task.types.index(name) for name in types])
-    is_supplied = np.isin(given.type, type_index)
-    page = Page(task, tokens, given[~is_supplied])
+    is_supplied = np.isin(given.type, type_index)  # these are answers, so never features
+    seen, in_entity = look_up(
+        judge,
+        "entity words",
+        tokens.lower,
+        tokens.document,
+        lambda gold: _token_labels(gold, type_index).sum(axis=1) > 0,
+    )
+    page = Page(task, tokens, given[~is_supplied], np.append(bucket(seen, 1, 3, 10), -1))
+    passed_over = ((seen >= _COMMON) & (in_entity == 0)) | _is_cut_by(tokens, given[is_supplied])
+    by_token = _token_margins(page, judge, type_index, np.flatnonzero(~passed_over))
+    x, values = _guesses(page, judge, type_index, by_token)
+
     nests = judge.recall("entity nesting", _nesting)
-    x = _candidates(page, judge, type_index, _is_cut_by(tokens, given[is_supplied]))
-    margins = _type_margins(page, judge, x, type_index)
-
-    rows, labels = np.nonzero(margins[:, :-1] > _TYPE_FLOOR)
-    likeliest = ranks(rows, -margins[rows, labels]) < _MOST_TYPES
-    rows, labels = rows[likeliest], labels[likeliest]
-    found = Mentions.found(x.first[rows], x.last[rows], type_index[labels], margins[rows, labels])
-
-    def is_right(gold: Gold) -> Bools:
-        return gold.rows_of(found) >= 0
-
-    values = about_spans(page, judge, x, margins, rows, labels, found)
-    log_odds = judge.rank("entity span", values, found.first, is_right)
-    values = np.hstack([about_others(page, found, log_odds, nests), values])
-    log_odds = judge.rank("entity", values, found.first, is_right)
-    margin = np.minimum(log_odds / _LOG_ODDS_PER_MARGIN, CERTAIN).astype(np.float32)
-    keep = (log_odds > _LEAST_LOG_ODDS) & wanted[tokens.document[found.first], labels]
-    return _without_clashes(given, replace(found, margin=margin)[keep], nests)
+    log_odds = judge.rank("entity span", values, x.first, x.are_right)
+    found, chance = x.as_mentions(log_odds / _LOG_ODDS_PER_MARGIN), probability(log_odds)
+    others = evidence.table(
+        found.margin,
+        *evidence.about_rivals(found, chance, nests),
+        *evidence.about_document(page, x, chance),
+    )
+    log_odds = judge.rank("entity", np.hstack([others, values]), x.first, x.are_right)
+    found = x.as_mentions(np.minimum(log_odds / _LOG_ODDS_PER_MARGIN, CERTAIN))
+    keep = (log_odds > _LEAST_LOG_ODDS) & wanted[tokens.document[x.first], x.label]
+    return _without_clashes(given, found[keep], nests)
 
 
 def _is_cut_by(tokens: Tokens, supplied: Mentions) -> Bools:
@@ -70,41 +75,39 @@ def _is_cut_by(tokens: Tokens, supplied: Mentions) -> Bools:
     return np.isin(np.arange(len(tokens)), [edges - 1, edges])
 
 
-def _token_margins(page: Page, judge: Judge, types: Ints, is_cut: Bools) -> Floats:
-    """Whether each token begins an entity, ends one, and is in one with the token before."""
-    tokens = page.tokens
+def _token_labels(gold: Gold, types: Ints) -> Bools:
+    """Whether each token begins an entity, ends one, continues one, and is in one of each type."""
+    label = find(gold.mentions.type, types)
+    mentions, label = gold.mentions[label >= 0], label[label >= 0]
+    truth = np.zeros((len(gold.tokens), len(_EDGES) + len(types)), bool)
+    truth[mentions.first, 0] = truth[mentions.last, 1] = True
+    truth[spread(mentions.first + 1, mentions.last + 1)[1], 2] = True
+    owner, inside = spread(mentions.first, mentions.last + 1)
+    truth[inside, len(_EDGES) + label[owner]] = True
+    return truth
 
-    def roles(gold: Gold) -> Bools:
-        mentions = gold.mentions[np.isin(gold.mentions.type, types)]
-        joined = spread(mentions.first + 1, mentions.last + 1)[1]
-        places = (mentions.first, mentions.last, joined)
-        return np.column_stack([np.bincount(at, minlength=len(tokens)) > 0 for at in places])
 
-    seen, inside = look_up(
-        judge, "entity words", tokens.lower, tokens.document, lambda gold: roles(gold).any(axis=1)
-    )
-    at = np.flatnonzero(((seen < _COMMON) | (inside > 0)) & ~is_cut)
+def _token_margins(page: Page, judge: Judge, types: Ints, at: Ints) -> Floats:
+    labels = [*_EDGES, *(page.task.types[i] for i in types)]
     question = Question(
         "entity_token",
         "entity_token",
         page,
         at,
         at,
-        ["begins", "ends", "continues"],
-        np.ones((len(at), 3), bool),
-        lambda gold: roles(gold)[at],
-        cost=_TOKEN_COST,
-        place=mix(tokens.start[at]),
+        labels,
+        np.ones((len(at), len(labels)), bool),
+        lambda gold: _token_labels(gold, types)[at],
+        place=mix(page.tokens.start[at]),
     )
-    margins = np.full((len(tokens), 3), -1, np.float32)
+    margins = np.full((len(page.tokens), len(labels)), OUTSIDE, np.float32)
     margins[at] = np.maximum(judge.ask(question).margins, LOWEST)
     return margins
 
 
-def _candidates(page: Page, judge: Judge, types: Ints, is_cut: Bools) -> Candidates:
+def _plausible_spans(tokens: Tokens, edges: Floats) -> Spans:
     """The spans within a sentence whose edges and joins are not too doubtful."""
-    tokens = page.tokens
-    begins, ends, joins = _token_margins(page, judge, types, is_cut).T
+    begins, ends, joins = edges.T
     firsts, lasts = np.flatnonzero(begins > _EDGE_FLOOR), np.flatnonzero(ends > _EDGE_FLOOR)
     doubt = np.cumsum(np.maximum(-joins, 0), dtype=np.float64)
     limit = np.minimum(
@@ -115,35 +118,42 @@ def _candidates(page: Page, judge: Judge, types: Ints, is_cut: Bools) -> Candida
     first, last = firsts[a], lasts[b]
     score = np.minimum(begins[first], 0) + np.minimum(ends[last], 0) - (doubt[last] - doubt[first])
     keep = (score > -_MOST_DOUBT) & (ranks(first, -score, -ends[last]) < _MOST_SPANS)
-    first, last = first[keep], last[keep]
-    rows, inside = spread(first + 1, last + 1)
-    weakest = -greatest(rows, -joins[inside], len(first), -1)
-    left = np.where(page.before[first] < 0, -1, joins[first])
-    right = pick(joins, page.after[last], -1)
-    return Candidates(first, last, begins[first], ends[last], weakest, left, right)
+    return Spans(first, last)[keep]
 
 
-def _type_margins(page: Page, judge: Judge, x: Candidates, types: Ints) -> Floats:
+def _span_margins(page: Page, judge: Judge, family: str, spans: Spans, types: Ints) -> Floats:
     """By span and type, with a last column for being an entity of any type."""
 
     def truth(gold: Gold) -> Bools:
         known = mix(gold.mentions.first, gold.mentions.last, gold.mentions.type)
-        typed = np.isin(mix(x.first[:, None], x.last[:, None], types), known)
+        typed = np.isin(mix(spans.first[:, None], spans.last[:, None], types), known)
         return np.column_stack([typed, typed.any(axis=1)])
 
-    question = Question(
-        "entity_span",
-        "entity_span",
-        page,
-        x,
-        x.first,
-        [*(page.task.types[i] for i in types), "any type"],
-        np.ones((len(x), len(types) + 1), bool),
-        truth,
-        cost=_SPAN_COST,
-        place=mix(page.tokens.start[x.first], page.tokens.end[x.last]),
-    )
+    labels = [*(page.task.types[i] for i in types), "any type"]
+    legal = np.ones((len(spans), len(labels)), bool)
+    place = mix(page.tokens.start[spans.first], page.tokens.end[spans.last])
+    question = Question(family, family, page, spans, spans.first, labels, legal, truth, place=place)
     return np.maximum(judge.ask(question).margins, LOWEST)
+
+
+def _guesses(page: Page, judge: Judge, types: Ints, by_token: Floats) -> tuple[Guesses, Floats]:
+    """The likeliest types of the plausible spans, and the evidence for each."""
+    edges, by_type = np.hsplit(by_token, [len(_EDGES)])
+    spans = _plausible_spans(page.tokens, edges)
+    margins = _span_margins(page, judge, "entity_span", spans, types)
+    by_context = _span_margins(page, judge, "entity_context", spans, types)
+    row, label = np.nonzero(margins[:, :-1] > _TYPE_FLOOR)
+    x = Guesses(spans.first[row], spans.last[row], types[label], row, label)
+    x = x[ranks(row, -margins[row, label]) < _MOST_TYPES]
+    strings = page.in_document(spans)
+    return x, evidence.table(
+        *evidence.about_margins(x, margins, strings),
+        *evidence.about_margins(x, by_context, strings),
+        *evidence.about_edges(page, x, edges),
+        *evidence.about_tokens(page, x, by_type),
+        *evidence.about_form(page, x, strings),
+        *evidence.about_training(page, judge, x),
+    )
 
 
 def _nesting(gold: Gold) -> Bools:
@@ -151,8 +161,8 @@ def _nesting(gold: Gold) -> Bools:
     mentions, size = gold.mentions, len(gold.task.types)
     mentions = mentions[ranks(mix(mentions.first, mentions.last, mentions.type)) == 0]
     inner, outer = (mentions[rows] for rows in overlapping(mentions.first, mentions.last))
-    within = (outer.first <= inner.first) & (inner.last <= outer.last)
-    same = (outer.first == inner.first) & (inner.last == outer.last)
+    within = is_within(inner, outer)
+    same = within & is_within(outer, inner)
     counts = np.zeros((2, size, size))
     np.add.at(counts, (ints(same), inner.type, outer.type), within)
     return counts > _RAREST_NESTING * np.bincount(mentions.type, minlength=size)

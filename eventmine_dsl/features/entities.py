@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eventmine_dsl.arrays import Floats, Ints, find, join, ranks, spread
+from eventmine_dsl.arrays import Bools, Ints, find, join, pick, ranks, spread
 from eventmine_dsl.features.dictionaries import dictionary_features
 from eventmine_dsl.features.spelling import character_ngrams
 from eventmine_dsl.features.templates import Feature, bucket, feature, template
@@ -19,7 +19,7 @@ from eventmine_dsl.text.tokens import Tokens
 
 _DIGITS = re.compile(r"\d+")
 _MOST_REPEATS = 6  # of a string's other contexts in its document
-_STEPS = (-0.6, -0.3, 0.0, 0.3, 0.6, 1.0)
+_NEARBY = 4  # words on each side, beyond the nearest
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Page:
     task: Task
     tokens: Tokens
     given: Mentions  # only of the types that are always given
+    familiarity: Ints  # how common each token's word is in the training documents, in steps
 
     def _column(self, per_token: Symbols) -> Symbols:
         return np.append(per_token, symbol("nothing"))
@@ -71,6 +72,23 @@ class Page:
     def definitions(self) -> tuple[Spans, Spans]:
         return abbreviations(self.tokens)
 
+    @cached_property
+    def _depth(self) -> Ints:
+        """How many brackets are open before each token."""
+        opens, closes = self.tokens.test("([{".__contains__), self.tokens.test(")]}".__contains__)
+        return np.append(0, np.cumsum(opens.astype(np.int64) - closes))
+
+    def is_balanced(self, spans: Spans) -> Bools:
+        rows, inside = spans.inside()
+        dips = np.bincount(rows, self._depth[inside] < self._depth[spans.first[rows]], len(spans))
+        return (self._depth[spans.first] == self._depth[spans.last + 1]) & (dips == 0)
+
+    def long_form_fit(self, spans: Spans) -> Ints:
+        """1, 2 or 3 for a span that ends a long form and starts before, with or after it; or 0."""
+        long = self.definitions[0]
+        which = find(spans.last, long.last)
+        return np.where(which >= 0, 2 + np.sign(spans.first - pick(long.first, which, 0)), 0)
+
     def in_document(self, spans: Spans) -> Symbols:
         """The same symbol for spans that spell the same in one document."""
         return mix(self.tokens.document[spans.first], spans.phrase(self.tokens.stem))
@@ -78,17 +96,6 @@ class Page:
     def definition_of(self, spans: Spans) -> Ints:
         """The definition in its document of which each span is the short form, or -1."""
         return find(self.in_document(spans), self.in_document(self.definitions[1]))
-
-
-@dataclass(frozen=True)
-class Candidates(Spans):
-    """Spans, with the token stage's margins."""
-
-    begins: Floats
-    ends: Floats
-    weakest: Floats  # of the joins between its tokens
-    leaks_left: Floats  # the join to the token before
-    leaks_right: Floats
 
 
 @template("entity_token.word", in_paper=True)
@@ -105,7 +112,7 @@ def token_letters(page: Page, at: Ints) -> Iterator[Feature]:
     yield from character_ngrams(page.tokens, at, 4)
 
 
-@template("entity_token.window", in_paper=True, weight=1.5)
+@template("entity_token.window", in_paper=True, weight=2.0)
 def token_window(page: Page, at: Ints) -> Iterator[Feature]:
     for side, step in (("before", page.before), ("after", page.after)):
         near, far = step[at], step[step[at]]
@@ -121,7 +128,7 @@ def token_window(page: Page, at: Ints) -> Iterator[Feature]:
 
 @template("entity_token.definitions", in_paper=True, weight=0.5)
 def token_definitions(page: Page, at: Ints) -> Iterator[Feature]:
-    long, short = page.definitions
+    long, _ = page.definitions
     owner, inside = long.inside()
     rows, found = join(at, inside)
     own = long[owner[found]]
@@ -130,6 +137,15 @@ def token_definitions(page: Page, at: Ints) -> Iterator[Feature]:
     defined = np.where(defined < 0, page.definition_of(Spans(at, at)), defined)
     rows = np.flatnonzero(defined >= 0)
     yield feature("last word of long form", page.stem[long.last[defined[rows]]], rows=rows)
+
+
+@template("entity_token.familiarity", in_paper=True, weight=0.7)
+def token_familiarity(page: Page, at: Ints) -> Iterator[Feature]:
+    own = page.familiarity[at]
+    yield feature("familiarity and shape", own, page.shape[at])
+    for side, near in (("before", page.before[at]), ("after", page.after[at])):
+        yield feature(f"familiarity and word {side}", own, page.stem[near])
+        yield feature(f"stem and familiarity {side}", page.stem[at], page.familiarity[near])
 
 
 @template("entity_token.known", in_paper=True, weight=0.7)
@@ -149,7 +165,7 @@ def _given(page: Page, places: dict[str, Ints]) -> Iterator[Feature]:
 
 
 @template("entity_span.string", in_paper=True)
-def span_string(page: Page, x: Candidates) -> Iterator[Feature]:
+def span_string(page: Page, x: Spans) -> Iterator[Feature]:
     yield feature("string", x.phrase(page.tokens.lower))
     yield feature("stems", x.phrase(page.stem))
     yield feature("shapes", x.phrase(page.tokens.shape))
@@ -157,7 +173,7 @@ def span_string(page: Page, x: Candidates) -> Iterator[Feature]:
 
 
 @template("entity_span.words", in_paper=True)
-def span_words(page: Page, x: Candidates) -> Iterator[Feature]:
+def span_words(page: Page, x: Spans) -> Iterator[Feature]:
     yield feature("last word", page.tokens.lower[x.last])
     yield feature("last stem", page.stem[x.last], x.first == x.last)
     yield feature("last ending", page.ending[x.last])
@@ -170,7 +186,7 @@ def span_words(page: Page, x: Candidates) -> Iterator[Feature]:
 
 
 @template("entity_span.letters", in_paper=True)
-def span_letters(page: Page, x: Candidates) -> Iterator[Feature]:
+def span_letters(page: Page, x: Spans) -> Iterator[Feature]:
     rows, inside = spread(np.maximum(x.first, x.last - 3), x.last + 1)
     is_word = page.tokens.is_word[inside]
     for values, of in character_ngrams(page.tokens, inside[is_word], 3, 4):
@@ -178,7 +194,7 @@ def span_letters(page: Page, x: Candidates) -> Iterator[Feature]:
 
 
 @template("entity_span.context", in_paper=True)
-def span_context(page: Page, x: Candidates) -> Iterator[Feature]:
+def span_context(page: Page, x: Spans) -> Iterator[Feature]:
     for side, edge, step in (("before", x.first, page.before), ("after", x.last, page.after)):
         near, far = step[edge], step[step[edge]]
         yield feature(f"word {side}", page.stem[near])
@@ -189,17 +205,20 @@ def span_context(page: Page, x: Candidates) -> Iterator[Feature]:
     yield feature("words around", page.stem[page.before[x.first]], page.stem[page.after[x.last]])
 
 
-@template("entity_span.margins", in_paper=True)
-def span_margins(page: Page, x: Candidates) -> Iterator[Feature]:
-    for name in ("begins", "ends", "weakest", "leaks_left", "leaks_right"):
-        yield feature(name.replace("_", " "), bucket(getattr(x, name), *_STEPS))
-    least = np.minimum.reduce([x.begins, x.ends, x.weakest, -x.leaks_left, -x.leaks_right])
-    yield feature("least margin", bucket(least, *_STEPS))
+@template("entity_span.form", in_paper=True, weight=0.7)
+def span_form(page: Page, x: Spans) -> Iterator[Feature]:
+    yield feature("brackets match", page.is_balanced(x))
+    yield feature("fit to a long form", page.long_form_fit(x))
+    first, last = page.familiarity[x.first], page.familiarity[x.last]
+    yield feature("familiarity of edges", first, last, x.first == x.last)
+    yield feature("familiarity and shape", last, page.tokens.shape[x.last])
+    yield feature("first shape and last stem", first, page.tokens.shape[x.first], page.stem[x.last])
 
 
+@template("entity_context.document", in_paper=True, weight=0.7)
 @template("entity_span.document", in_paper=True, weight=0.7)
-def span_document(page: Page, x: Candidates) -> Iterator[Feature]:
-    """What stands beside the same string elsewhere, and what the string abbreviates."""
+def span_document(page: Page, x: Spans) -> Iterator[Feature]:
+    """What stands beside the same string anywhere in its document."""
     string = page.in_document(x)
     for side, near in (("before", page.before[x.first]), ("after", page.after[x.last])):
         shown = np.flatnonzero(ranks(mix(string, page.stem[near])) == 0)
@@ -209,7 +228,7 @@ def span_document(page: Page, x: Candidates) -> Iterator[Feature]:
 
 
 @template("entity_span.long_form", in_paper=True)
-def span_long_form(page: Page, x: Candidates) -> Iterator[Feature]:
+def span_long_form(page: Page, x: Spans) -> Iterator[Feature]:
     """A short form takes the features of its long form's words, under the same names."""
     defined = page.definition_of(x)
     rows = np.flatnonzero(defined >= 0)
@@ -222,7 +241,7 @@ def span_long_form(page: Page, x: Candidates) -> Iterator[Feature]:
 
 
 @template("entity_span.known", in_paper=True, weight=0.7)
-def span_known(page: Page, x: Candidates) -> Iterator[Feature]:
+def span_known(page: Page, x: Spans) -> Iterator[Feature]:
     places = {
         "first word": x.first,
         "last word": x.last,
@@ -232,3 +251,21 @@ def span_known(page: Page, x: Candidates) -> Iterator[Feature]:
     for place, at in places.items():
         yield from dictionary_features(page.task, page.tokens, at, place)
     yield from _given(page, places)
+
+
+@template("entity_context.words", in_paper=True)
+def context_words(page: Page, x: Spans) -> Iterator[Feature]:
+    """This family never sees a span's own words, so it holds just as well for unknown names."""
+    for side, edge, step in (("before", x.first, page.before), ("after", x.last, page.after)):
+        near, far = step[edge], step[step[edge]]
+        yield feature(f"word {side}", page.stem[near])
+        yield feature(f"two words {side}", page.stem[near], page.stem[far])
+        for _ in range(_NEARBY):
+            yield feature(f"word nearby {side}", page.stem[far])
+            far = step[far]
+    yield feature("words around", page.stem[page.before[x.first]], page.stem[page.after[x.last]])
+
+
+@template("entity_context.shapes", in_paper=True, weight=0.7)
+def context_shapes(page: Page, x: Spans) -> Iterator[Feature]:
+    yield feature("shapes", x.phrase(page.tokens.shape))
