@@ -55,7 +55,7 @@ class Model:
         documents that have no mention of it, and never if it is named in `supplied`.
         """
         cut = self.record.threshold if threshold is None else threshold
-        batches = _batches(given_part(self.task, document, tally) for document in documents)
+        batches = in_batches(given_part(self.task, document, tally) for document in documents)
         return [
             d for batch in batches for d in self.analyse(batch, tally, supplied)[0].documents(cut)
         ]
@@ -149,7 +149,7 @@ def _as_given_to(task: Task, document: Document, renamed: dict[str, str]) -> Doc
     return given_part(task, replace(document, mentions=tuple(mentions)))
 
 
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     size = 0
     for document in documents:

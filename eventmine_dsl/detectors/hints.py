@@ -19,7 +19,7 @@ class Hints(Table):
     def of(cls, rows: Iterable[tuple[tuple[int, ...], str]]) -> "Hints":
         """From the numbers that identify each candidate, and what is said about it."""
         listed = list(rows)
-        keys = mix(*ints([key for key, _ in listed]).T)[: len(listed)]
+        keys = mix(*ints([key for key, _ in listed]).T) if listed else symbols([])
         return cls(keys, symbols(text for _, text in listed))
 
     def covers(self, keys: Symbols) -> Bools:
