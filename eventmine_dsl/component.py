@@ -47,7 +47,7 @@ class EventExtractor:
         from eventmine_dsl.api import models
 
         _register_extension()  # a worker process starts without it
-        for docs in minibatch(stream, batch_size):
+        for docs in minibatch(stream, batch_size):  # type: ignore[no-untyped-call]
             self._check_entities(docs)
             documents = [_as_document(str(number), doc) for number, doc in enumerate(docs, 1)]
             found = models.predict_documents(self.model, documents, self.threshold, self.label_map)

@@ -61,7 +61,10 @@ def run(
     jobs: int | None = None,
     progress: models.Progress = models.silent,
 ) -> Run:
-    """Trains on `train` and predicts `input`, which default to the task's own corpora."""
+    """Trains on `train` and predicts `input`, which default to the task's own corpora.
+
+    With no training corpus from either place, the task's rules extract alone.
+    """
     from eventmine_dsl import batch, storage
     from eventmine_dsl.batch.inputs import find_inputs
     from eventmine_dsl.structure.summary import summarise_corpus
@@ -82,8 +85,8 @@ def run(
     tally: Counter[str] = Counter()
     target = batch.read_documents([source], lambda problem: None, type_map=settings.type_map)
     name = source.resolve().name
-    corpus = as_corpus(models.training_corpus(task) if train is None else train)
-    learned = summarise_corpus(task, corpus)
+    corpus = None if train is None else as_corpus(train)
+    learned = None if corpus is None else summarise_corpus(task, corpus)
     model = models.train(task, corpus, target, target_name=name, progress=progress, tally=tally)
     saved = storage.dumps(model)
     model = storage.loads(saved)  # so that `predict` with the file gives just the same

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, overload
 from eventmine_dsl import crossvalidation
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.api.corpora import Documents, PathLike, TaskLike, as_task, gold_of
+from eventmine_dsl.api.rules import check_rules
 from eventmine_dsl.errors import DataError, Diagnostic, EmdslError, TaskError
 from eventmine_dsl.formats.reading import Reading
 from eventmine_dsl.task import Task
@@ -35,15 +36,18 @@ def train(
     progress: Progress = silent,
     tally: Counter[str] | None = None,
 ) -> "Model":
-    """Learns a task from a corpus, by default the task's own.
+    """Learns a task from a corpus, by default the task's own. With neither, its rules do the work.
 
     `target` is the unlabelled text for covariate shift. `progress` is told each stage's name, and
     `tally` counts what a cap dropped.
     """
-    from eventmine_dsl import training
+    from eventmine_dsl import rulebook, training
     from eventmine_dsl.batch import read_documents
 
     task = as_task(task)
+    check_rules(task)
+    if corpus is None and task.options.train is None and task.rules:
+        return rulebook.rules_only(task)
     documents = gold_of(training_corpus(task) if corpus is None else corpus)
     if isinstance(target, str | os.PathLike):
         target_name = target_name or Path(target).resolve().name
@@ -72,6 +76,7 @@ def cross_validate(
 ) -> crossvalidation.CrossValidation:
     """Scores each document by a model trained on the other folds."""
     task = as_task(task)
+    check_rules(task)
     documents = gold_of(training_corpus(task) if corpus is None else corpus)
     return crossvalidation.cross_validate(task, documents, folds, learning_curve, progress, tally)
 
@@ -82,11 +87,16 @@ def save_model(model: "Model", path: PathLike) -> None:
     storage.save(model, Path(path))
 
 
-def load_model(model: PathLike) -> "Model":
-    """A model file, or a bundled model by name."""
+def load_model(model: PathLike, rules: TaskLike | None = None) -> "Model":
+    """A model file, or a bundled model by name. `rules` is a task whose rules it is to apply."""
     from eventmine_dsl import storage
 
-    return storage.load(os.fspath(model))
+    if rules is None:
+        return storage.load(os.fspath(model))
+    task = as_task(rules)
+    ruled = storage.load(os.fspath(model)).with_rules(task)
+    check_rules(task)
+    return ruled
 
 
 @overload

@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ from eventmine_dsl.cli import judging, predicting, showing, tasks, training
 from eventmine_dsl.errors import Diagnostic, EmdslError, Location
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports and corpora make many objects, and little garbage
 
 
 class _Commands(TyperGroup):
@@ -98,6 +100,7 @@ for _command in (
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that lack Greek letters
     app(prog_name="emdsl")

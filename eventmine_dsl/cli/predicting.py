@@ -36,26 +36,27 @@ def predict(
     ] = None,
 ) -> None:
     """Extract events from files, or from one text."""
+    from eventmine_dsl import api
+
     type_map = given.type_map(mappings)
     if text is not None:
         if inputs or output or scheduler:
             raise typer.BadParameter("--text prints its events: give no INPUT, -o or --scheduler")
         document = _document(text)
-        _predict_text(_load(name, rules), document, threshold, type_map, format)
+        _predict_text(api.load_model(name, rules), document, threshold, type_map, format)
         return
     if not (inputs and output):
         raise typer.BadParameter('give INPUT and -o DIR, or --text "..."')
 
-    from eventmine_dsl import api
     from eventmine_dsl.cli import console, summaries
 
-    model = _load(name, rules)
+    model = api.load_model(name, rules)
     with console.progress() as progress:
         summary = api.predict_files(
             model,
             inputs,
             output,
-            format=format and format.value,
+            format=format.value if format else None,
             threshold=threshold,
             type_map=type_map,
             keep_references=keep_references,
@@ -102,7 +103,7 @@ def explain(
     text: Annotated[str, _TEXT],
     rules: given.Rules = None,
 ) -> None:
-    """Show a text's parse, the candidates, their scores and the reasons."""
+    """Show a text's parse, candidates, scores and reasons."""
     raise NotImplementedError
 
 
@@ -112,9 +113,3 @@ def _document(text: str) -> "Document":
     if text.encode(errors="replace").decode() != text:
         raise api.DataError("the text is not UTF-8", "set the terminal's encoding to UTF-8")
     return api.parse_markup(text)
-
-
-def _load(name: str, rules: str | None) -> "Model":
-    from eventmine_dsl import api
-
-    return api.load_model(name)

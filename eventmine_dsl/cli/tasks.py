@@ -1,5 +1,7 @@
 """The commands that work on tasks: init and compile."""
 
+import shlex
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
     from eventmine_dsl.task import Slot, Task
 
 _ROWS_SHOWN = 25
-_TYPES_IN_A_SLOT = 4
 
 
 def init(
@@ -26,7 +27,24 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Draft a task from an annotated corpus."""
-    raise NotImplementedError
+    from eventmine_dsl import api
+    from eventmine_dsl.api.outputs import check_writable
+    from eventmine_dsl.cli import console
+    from eventmine_dsl.drafting import draft_task
+    from eventmine_dsl.files import write_atomically
+
+    check_writable(output, [corpus])
+    if output.is_file() and not force:
+        raise api.DataError(f"{output} exists already", "choose another name, or add --force")
+    draft = draft_task(corpus, raw)
+    write_atomically(output, draft.text.encode())
+    console.show_findings(draft.diagnostics, console.SEE_VALIDATE)
+    for remark in draft.remarks:
+        console.show(remark)
+    if causes := Counter(finding.cause or "other" for finding in draft.diagnostics):
+        console.show(console.table(("Skipped or doubtful", "count"), causes.most_common()))
+    command = shlex.join(["emdsl", "train", str(output), "--train", str(corpus)])
+    console.show(f"Wrote {output}. Read it, then: {command} -o model.emdsl", "bold")
 
 
 def compile(
@@ -46,28 +64,30 @@ def compile(
     from eventmine_dsl.cli import console
     from eventmine_dsl.language import load_task
 
-    task = load_task(name, settings or ())  # first, so that a mistake is reported at once
-
-    from eventmine_dsl.structure.graph import compile_graph
-    from eventmine_dsl.structure.summary import summarise_corpus
-
+    task = load_task(name, settings or ())
     if output:
         from eventmine_dsl.api.outputs import check_writable
         from eventmine_dsl.reports.graph import check_graph_path, write_graph
 
         check_graph_path(output)
         check_writable(output, [name, corpus])
-    summary = None
-    if corpus:
-        from eventmine_dsl import api
+    if task.rules:
+        from eventmine_dsl.api.rules import check_rules
 
-        summary = summarise_corpus(task, api.read_corpus(corpus).require_all())
-    graph = compile_graph(task, summary.documents if summary else ())
+        check_rules(task)
+    graph = summary = None
+    if corpus or output:
+        from eventmine_dsl import api
+        from eventmine_dsl.structure.graph import compile_graph
+        from eventmine_dsl.structure.summary import summarise_corpus
+
+        summary = summarise_corpus(task, api.read_corpus(corpus).require_all()) if corpus else None
+        graph = compile_graph(task, summary.documents if summary else ())
     _show_task(task)
-    _show_labels(graph)
-    if summary:
+    _show_labels(task, graph)
+    if graph and summary:
         _show_structures(graph, summary, None if everything else _ROWS_SHOWN)
-    if output:
+    if graph and output:
         write_graph(graph, output)
         console.show(f"Wrote the graph to {output}")
 
@@ -89,9 +109,8 @@ def _show_task(task: "Task") -> None:
     }
     rows = ((title, len(names), ", ".join(names)) for title, names in lists.items() if names)
     console.show(console.table(("Declared", "count", "names"), rows))
-    sets = {frozenset(members): f"@{name}" for name, members in reversed(task.sets.items())}
     signatures = [
-        (name, ", ".join(_slot(slot, sets) for slot in slots) or "no arguments")
+        (name, ", ".join(_slot(task, slot) for slot in slots) or "no arguments")
         for name, slots in (*task.signatures.items(), *task.relations.items())
     ]
     unsigned = (name for name in task.triggers if name not in task.signatures)
@@ -99,29 +118,33 @@ def _show_task(task: "Task") -> None:
         console.show(console.table(("Structures of", "take"), signatures))
 
 
-def _slot(slot: "Slot", sets: dict[frozenset[str], str]) -> str:
+def _slot(task: "Task", slot: "Slot") -> str:
+    """As a task would write it, with the largest sets in place of their members."""
     marks = {(1, 1): "", (0, 1): "?", (0, None): "*", (1, None): "+"}
     bounds = f"{{{slot.least},{'' if slot.most is None else slot.most}}}"
-    types = " | ".join(slot.types) if len(slot.types) <= _TYPES_IN_A_SLOT else ""
-    name = sets.get(frozenset(slot.types)) if len(slot.types) > 1 else None
+    rest, sets = set(slot.types), []
+    for name, members in sorted(task.sets.items(), key=lambda item: -len(item[1])):
+        if len(members) > 1 and rest.issuperset(members):
+            rest.difference_update(members)
+            sets.append(f"@{name}")
     mark = marks.get((slot.least, slot.most), bounds)
-    return f"{slot.role}{mark}: {name or types or f'{len(slot.types)} types'}"
+    return f"{slot.role}{mark}: {' | '.join([*sorted(rest), *sets])}"
 
 
-def _show_labels(graph: "EventGraph") -> None:
+def _show_labels(task: "Task", graph: "EventGraph | None") -> None:
     from eventmine_dsl.cli import console
-    from eventmine_dsl.structure.summary import count_labels
+    from eventmine_dsl.structure.labels import count_labels
 
-    console.show(console.table(("Labels", "before", "after generalisation"), count_labels(graph)))
-    if not graph.observed:
+    console.show(
+        console.table(("Labels", "before", "after generalisation"), count_labels(task, graph))
+    )
+    if not (graph and graph.observed):
         console.show("These follow the signatures. --corpus counts the structures that occur.")
-    if graph.task.options.labels == "shared":
+    if task.options.labels == "shared":
         console.show("With `labels = shared`, types become features: one SVM serves each role.")
 
 
 def _show_structures(graph: "EventGraph", summary: "CorpusSummary", most: int | None) -> None:
-    from collections import Counter
-
     from eventmine_dsl.cli import console, summaries
     from eventmine_dsl.structure.graph import describe
 

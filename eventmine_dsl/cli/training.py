@@ -42,7 +42,7 @@ def run(
             output,
             train,
             source,
-            format=format and format.value,
+            format=format.value if format else None,
             threshold=threshold,
             type_map=type_map,
             jobs=jobs,
@@ -51,6 +51,8 @@ def run(
     if result.corpus:
         summaries.show_corpus(result.corpus)
         summaries.show_training(task, result.model.record, result.tally)
+    else:
+        console.show("There is no training corpus, so the task's rules extracted alone.")
     summaries.show_prediction(result.summary, output)
     console.show_findings(result.invalid, console.SEE_VALIDATE)
     verdict = console.counted(len(result.invalid), "error") if result.invalid else "passed"

@@ -1,57 +1,18 @@
-"""What a task compiles to, and what it makes of a corpus, in numbers."""
+"""What a task makes of a corpus, in numbers."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import Diagnostic, Location
 from eventmine_dsl.formats.reading import Corpus
 from eventmine_dsl.records import fingerprint
-from eventmine_dsl.structure.graph import EventGraph, compile_graph, describe, structure_of
+from eventmine_dsl.structure.graph import compile_graph, describe, structure_of
 from eventmine_dsl.structure.validate import NOT_LEARNED, conform
 from eventmine_dsl.task import Task
 
 _NEARLY_ALL = 0.9
-
-
-class LabelCount(NamedTuple):
-    stage: str
-    before: int  # with every type kept apart
-    after: int  # once the task's generalisations are applied
-
-
-def count_labels(graph: EventGraph) -> list[LabelCount]:
-    """From the corpus's structures if the graph has any, and otherwise from the signatures."""
-    task = graph.task
-    triggers, roles, arguments = (
-        task.generalised(scope, "labels") for scope in ("triggers", "roles", "arguments")
-    )
-    pairs = graph.pairs or {
-        (name, slot.role, filler)
-        for name, slots in task.signatures.items()
-        for slot in slots
-        for filler in slot.types
-    }
-    general_pairs = {
-        (triggers.get(name, name), roles.get(role, role), arguments.get(filler, filler))
-        for name, role, filler in pairs
-    }
-    general_structures = [
-        (triggers.get(name, name), *sorted((role, arguments.get(t, t)) for role, t in structure))
-        for name, structures in graph.structures.items()
-        for structure in structures
-    ]
-    found = len(task.types) - len(task.gold)
-    hedges = sum(len(hedge.values) or 1 for hedge in task.hedges.values())
-    counts = [
-        LabelCount("trigger and entity", found, found),
-        LabelCount("argument", len(pairs), len(general_pairs)),
-        LabelCount("multi-argument", len(general_structures), len(set(general_structures))),
-        LabelCount("hedge", hedges, hedges),
-    ]
-    return [count for count in counts if count.before]
 
 
 @dataclass
