@@ -1,6 +1,8 @@
+import re
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import spacy
@@ -97,3 +99,13 @@ def test_spacy_finds_the_component_and_loads_no_more_of_the_package():
     found, *modules = in_a_new_process(code)
     assert found == "True"
     assert {m for m in modules if "eventmine" in m} == {"eventmine_dsl", "eventmine_dsl.component"}
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    for example in re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL):
+        exec(example, {})
+    printed = capsys.readouterr().out
+    assert "Phosphorylation {'Theme': 'Akt'}" in printed
+    assert "Gene_expression expression [" in printed

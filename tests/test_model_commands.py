@@ -51,6 +51,7 @@ def test_run_leaves_valid_scored_predictions(emdsl, first_run):
     folder, result = first_run
     for said in ("out of fold", "chosen", "Where gold events are lost", "Validation: passed"):
         assert said in result.stdout
+    assert "overruled the SVM" in result.stdout
     assert "parsing" in result.stderr
     assert "also occur" not in result.stderr
     assert "\x1b" not in result.output
@@ -198,3 +199,14 @@ def test_predict_applies_another_tasks_rules(emdsl, example_model_file):
 def test_compile_runs_the_rules_examples(emdsl):
     Path("rules.task").write_text(RULES.replace("} hugs {", "} shuns {"))
     assert "does not match its example" in emdsl("compile", "rules.task", status=1).stderr
+
+
+def test_explain_shows_candidates_and_says_what_is_not_given(emdsl, example_model_file):
+    command = ("explain", example_model_file, "--text")
+    result = emdsl(*command, NESTED)
+    assert "Negative_regulation" in result.stdout
+    assert not result.stderr
+    result = emdsl(*command, "{Akt|Gene} is expressed.")
+    assert "lemma" in result.stdout
+    assert "{words|Protein}" in result.stderr
+    assert "no given Gene" in result.stderr

@@ -94,7 +94,7 @@ def run(
     def tell(summary: "Summary", problems: object) -> None:
         if in_parts:  # days of work may follow, and the folder is now known to be this model's
             _add_missing(output, {MODEL: saved})
-        progress(f"predicting: {summary.documents:,} documents")
+        progress(f"documents predicted: {summary.documents:,}")
 
     progress("predicting")
     if in_parts:

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from eventmine_dsl.errors import Diagnostic
+from eventmine_dsl.reports import terminal
 
 FINDINGS_SHOWN = 8
 SEE_VALIDATE = "`emdsl validate` lists each faulty line"
@@ -32,6 +32,7 @@ def _console(stderr: bool) -> Console:
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Keeps line ends and tabs, and spells out whatever else would steer a terminal."""
     return Text(_CONTROL.sub(lambda sign: ascii(sign[0])[1:-1], text), style)
 
 
@@ -77,18 +78,15 @@ def show_findings(
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Text goes to the left and numbers to the right."""
     listed = list(rows)
-    result = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-    for column, header in enumerate(headers):
-        is_text = all(isinstance(row[column], str) for row in listed)
-        result.add_column(plain(header), justify="left" if is_text else "right", overflow="fold")
-    for row in listed:
-        result.add_row(*map(_cell, row))
-    return result
+    sides = ("" if all(isinstance(r[i], str) for r in listed) else ">" for i in range(len(headers)))
+    headings = [side + header for side, header in zip(sides, headers, strict=True)]
+    return terminal.table(headings, ([*map(_cell, row)] for row in listed))
 
 
-def _cell(value: object) -> Text:
-    shape = ".2f" if isinstance(value, float) else "," if isinstance(value, int) else ""
-    return plain(format(value, shape))
+def _cell(value: object) -> str:
+    return format(
+        value, ".2f" if isinstance(value, float) else "," if isinstance(value, int) else ""
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -62,7 +62,7 @@ def predict(
             keep_references=keep_references,
             jobs=jobs,
             scheduler=scheduler,
-            progress=lambda done, _: progress(f"predicting: {done.documents:,} documents"),
+            progress=lambda done, _: progress(f"documents predicted: {done.documents:,}"),
         )
     summaries.show_prediction(summary, output)
     if not summary.ok:
@@ -101,10 +101,26 @@ def _predict_text(
 def explain(
     name: given.ModelName,
     text: Annotated[str, _TEXT],
+    threshold: given.Threshold = None,
     rules: given.Rules = None,
 ) -> None:
     """Show a text's parse, candidates, scores and reasons."""
-    raise NotImplementedError
+    from eventmine_dsl import api
+    from eventmine_dsl.api.models import check_given
+    from eventmine_dsl.cli import console
+    from eventmine_dsl.reports.explain import explain
+
+    document, model = _document(text), api.load_model(name, rules)
+    try:
+        check_given(model.task, [document], {})
+    except api.DataError as error:  # the parse is still worth seeing, to write a rule
+        console.warn(error.diagnostics[0].message, f"mark them as {{words|{model.task.gold[0]}}}")
+    if unknown := sorted(
+        {m.type for m in document.mentions} - {*model.task.gold, *model.task.optional}
+    ):
+        console.warn(f"the model takes no given {', '.join(unknown)}, so those marks are ignored")
+    for part in explain(model, document, threshold):
+        console.show(part)
 
 
 def _document(text: str) -> "Document":

@@ -30,7 +30,7 @@ def run(
     jobs: given.Jobs = None,
 ) -> None:
     """Train, predict, validate, and score if the input has gold."""
-    from eventmine_dsl import api, scoring
+    from eventmine_dsl import api, rulebook, scoring
     from eventmine_dsl.api import job
     from eventmine_dsl.cli import console, scores, summaries
 
@@ -64,6 +64,8 @@ def run(
             console.show_findings(faults, console.SEE_VALIDATE)
             console.warn(f"the scores leave out {console.counted(len(faults), 'faulty gold line')}")
         gold = result.gold.documents
+        if task.rules:
+            console.show(rulebook.rule_table(result.model, gold))
         scores.show_scores(result.scores, scoring.calibration_error(task, gold, result.scored))
         summaries.warn_of_overlap(result.seen, len(gold))
     else:
