@@ -9,7 +9,8 @@ import numpy as np
 from eventmine_dsl.arrays import Bools, Floats, Ints, find, ints, padded, pick, ranks, spread
 from eventmine_dsl.detectors.gold import Gold, event_keys
 from eventmine_dsl.detectors.hints import Hints
-from eventmine_dsl.detectors.loop import Judge, Question
+from eventmine_dsl.detectors.links import are_right
+from eventmine_dsl.detectors.loop import Aside, Judge, Question
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.structure.graph import EventGraph, describe
 from eventmine_dsl.text.symbols import Symbols, mix
@@ -36,7 +37,8 @@ def gold_keys_of(scene: Scene, x: Combinations, gold: Gold) -> Symbols:
 def score_combinations(
     scene: Scene, judge: Judge, x: Combinations, hints: Hints
 ) -> tuple[Floats, Bools]:
-    """Each combination's margin, and whether it is selected."""
+    """Each combination's margin, and under a ranker also its margin given that its links are
+    right, in columns; and whether it is selected."""
     names, label = _labels(scene, x)
     legal = label[:, None] == np.arange(len(names))
     head, start = scene.mentions.head[x.trigger], scene.tokens.start[scene.mentions.head]
@@ -45,13 +47,22 @@ def score_combinations(
     def truth(gold: Gold) -> Bools:
         return legal & np.isin(gold_keys_of(scene, x, gold), gold.event_keys)[:, None]
 
+    def has_wrong_part(gold: Gold) -> Bools:
+        is_right = pick(are_right(scene, scene.links, gold, gold.link_keys), x.links, True)
+        is_trigger = gold.identify(scene.mentions, len(scene.names))[x.trigger] >= 0
+        return ~(is_right.all(axis=1) & is_trigger)
+
+    grouping = Aside("(given its links)", lambda gold: truth(gold).any(axis=1), has_wrong_part)
     kind = scene.types[scene.mentions.type[x.trigger]]
     question = Question(
         "event", "event", scene, x, head, names, legal, truth, None, FLOOR, COST, place, kind
     )
     rows = np.arange(len(x))
-    answer = judge.ask(replace(question, extra=hints.features(mix(rows))))
-    return answer.margins[rows, label], answer.selected[rows, label]
+    asides = [grouping] * judge.options.ranker
+    answer = judge.ask(replace(question, extra=hints.features(mix(rows)), asides=asides))
+    return np.column_stack([answer.margins[rows, label], answer.asides]), answer.selected[
+        rows, label
+    ]
 
 
 def _labels(scene: Scene, x: Combinations) -> tuple[list[str], Ints]:

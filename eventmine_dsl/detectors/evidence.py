@@ -12,28 +12,83 @@ from numpy.typing import NDArray
 from eventmine_dsl.arrays import Floats, best_rival, find, greatest, join, pick, ranks
 from eventmine_dsl.detectors.nesting import Events
 from eventmine_dsl.features.events import left_out
-from eventmine_dsl.features.scene import Combinations, Scene
+from eventmine_dsl.features.scene import Combinations, Links, Scene
 from eventmine_dsl.text.symbols import mix
 
 _ABSENT = -1.0  # the margin of what is not there
 _IMPOSSIBLE = -5.0  # the log-odds of what is not there
 
 
-def _matrix(columns: Iterator[NDArray[Any]]) -> Floats:
+def _matrix(columns: list[NDArray[Any]]) -> Floats:
     return np.clip(np.column_stack([c.astype(np.float32) for c in columns]), -8, 8)
 
 
-def about_combinations(scene: Scene, x: Combinations, margin: Floats) -> Floats:
+def about_links(scene: Scene, links: Links, any_link: Floats, are_relations: bool) -> Floats:
+    mentions, size = scene.mentions, len(scene.mentions)
+    a, b, margin = mentions.head[links.source], mentions.head[links.target], links.margin
+    sure, rival = (
+        np.minimum(mentions.margin, 1.5),
+        best_rival(mentions.head, mentions.margin, _ABSENT),
+    )
+    strength = np.minimum(margin, np.minimum(sure[links.source], sure[links.target]) + 0.3)
+    is_trigger = scene.is_trigger[mentions.type]
+    trigger_at = greatest(mentions.head[is_trigger], sure[is_trigger], len(scene.tokens), _ABSENT)
+    steps = scene.paths.steps(a, b)
+    steps = steps[steps.before >= 0]
+    roles = scene.task.relations if are_relations else scene.task.roles
+    columns = [
+        (margin + any_link) / 2,
+        any_link,
+        sure[links.source],
+        sure[links.target],
+        rival[links.source],
+        rival[links.target],
+        best_rival(mix(links.source, links.target), margin, _ABSENT),
+        best_rival(mix(links.source, links.role), strength, _ABSENT),
+        best_rival(
+            mix(links.target, links.role) if are_relations else links.target, strength, _ABSENT
+        ),
+        _reverse(links),
+        _best_detour(links, strength),
+        greatest(steps.row, trigger_at[scene.paths.edges.source[steps.edge]], len(links), _ABSENT),
+        greatest(links.source, strength, size, _ABSENT)[links.target],
+        greatest(links.target, strength, size, _ABSENT)[links.source],
+        is_trigger[links.target],
+        scene.paths.distance(a, b) / 2,
+        np.log1p(np.abs(a - b)),
+        a == b,
+        links.role[:, None] == np.arange(len(roles)),
+        mentions.type[links.source, None] == np.flatnonzero(scene.is_trigger),
+    ]
+    return _matrix(columns)
+
+
+def _reverse(links: Links) -> Floats:
+    reverse = find(mix(links.target, links.source), mix(links.source, links.target))
+    return pick(links.margin, reverse, _ABSENT)
+
+
+def _best_detour(links: Links, strength: Floats) -> Floats:
+    """A link is suspect if its source also reaches its target through another mention."""
+    usable = np.flatnonzero(strength > -0.5)
+    first, second = (usable[rows] for rows in join(links.target[usable], links.source[usable]))
+    ends = mix(links.source[first], links.target[second])
+    direct, detour = join(mix(links.source, links.target), ends)
+    weaker = np.minimum(strength[first], strength[second])
+    return greatest(direct, weaker[detour], len(links), _ABSENT)
+
+
+def about_combinations(scene: Scene, x: Combinations, margins: Floats) -> Floats:
+    """`margins` has two columns: the event's own, and its margin if its links are right."""
+    margin = margins[:, 0]
     return _matrix(
-        iter(
-            [
-                margin,
-                *_of_trigger(scene, x),
-                *_of_links(scene, x),
-                *_among_others(scene, x, margin, _ABSENT),
-                *_kinds(scene, x),
-            ]
-        )
+        [
+            margins,
+            *_of_trigger(scene, x),
+            *_of_links(scene, x),
+            *_among_others(scene, x, margin, _ABSENT),
+            *_kinds(scene, x),
+        ]
     )
 
 
@@ -48,19 +103,17 @@ def about_events(
         deepest = np.minimum(deepest, pick(deepest, children, 5).min(axis=1))
     lead = log_odds - best_rival(x.trigger, log_odds, _IMPOSSIBLE)
     return _matrix(
-        iter(
-            [
-                deepest / 3,
-                log_odds[own],
-                inner.min(axis=1),
-                np.minimum(pick(lead[own], children, 3).min(axis=1), 3),
-                pick((x.links >= 0).sum(axis=1)[own], children, 0).max(axis=1),
-                events.depth,
-                np.log(np.bincount(own, minlength=len(x))[own]),
-                *(column[own] for column in _among_others(scene, x, log_odds, _IMPOSSIBLE)),
-                values[own],
-            ]
-        )
+        [
+            deepest / 3,
+            log_odds[own],
+            inner.min(axis=1),
+            np.minimum(pick(lead[own], children, 3).min(axis=1), 3),
+            pick((x.links >= 0).sum(axis=1)[own], children, 0).max(axis=1),
+            events.depth,
+            np.log(np.bincount(own, minlength=len(x))[own]),
+            *(column[own] for column in _among_others(scene, x, log_odds, _IMPOSSIBLE)),
+            values[own],
+        ]
     )
 
 
@@ -107,18 +160,8 @@ def _of_links(scene: Scene, x: Combinations) -> Iterator[NDArray[Any]]:
     yield most(best_rival(mix(links.source, links.target), links.margin, _ABSENT), _ABSENT)
     yield least(links.margin - best_rival(mix(links.source, links.role), links.margin, _ABSENT), 2)
     yield least(links.margin - best_rival(links.target, links.margin, _ABSENT), 2)
-    reverse = find(mix(links.target, links.source), mix(links.source, links.target))
-    yield most(pick(links.margin, reverse, _ABSENT), _ABSENT)
-
-    # A link is suspect if its trigger also reaches the argument through another trigger.
-    first, second = join(links.target, links.source)
-    direct, detour = join(
-        mix(links.source, links.target), mix(links.source[first], links.target[second])
-    )
-    strength = np.minimum(
-        np.minimum(links.margin[first], links.margin[second]), mentions.margin[links.target[first]]
-    )
-    yield most(greatest(direct, strength[detour], len(links), _ABSENT), _ABSENT)
+    yield most(_reverse(links), _ABSENT)
+    yield most(_best_detour(links, links.margin), _ABSENT)
 
     rows, link = left_out(scene, x)
     is_filled = (pick(links.role, x.links[rows], -1) == links.role[link, None]).any(axis=1)

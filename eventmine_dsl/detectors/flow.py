@@ -16,7 +16,7 @@ from eventmine_dsl.detectors.combinations import (
 )
 from eventmine_dsl.detectors.entities import detect_entities
 from eventmine_dsl.detectors.entity_hints import entity_hints
-from eventmine_dsl.detectors.findings import Findings, Writer
+from eventmine_dsl.detectors.findings import Findings, Sources, Writer
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hedge_rulings import hedge_hints, settle_hedges
 from eventmine_dsl.detectors.hedges import detect_hedges
@@ -35,7 +35,7 @@ from eventmine_dsl.text.parsers import Parser
 from eventmine_dsl.text.symbols import mix
 from eventmine_dsl.text.tokens import Tokens
 
-_MOSTLY_ARGUMENTS = 0.75
+_MOSTLY_ARGUMENTS = 0.88
 _FORCED_LOG_ODDS = 5.0
 
 
@@ -79,17 +79,18 @@ def find_events(graph: EventGraph, parsed: Parse, names: Mentions, judge: Judge)
         values = rules.evidence(evidence.about_combinations(scene, x, margin), x, marks)
         events = _ranked(scene, judge, x, values, marks.is_forced)
     else:
-        events = nest(scene, judge, x, np.where(marks.is_forced, 1, from_margin(margin)))
+        events = nest(scene, judge, x, np.where(marks.is_forced, 1, from_margin(margin[:, 0])))
     events = events.with_forced(marks.is_forced[events.combination])
 
     hedges = hedge_rules = relations = None
     if judge.has_svms and task.hedges:
         hedges = detect_hedges(scene, judge, graph, x, events, hedge_hints(task, rules.verdicts))
     if any(rule.kind == "hedge" for rule in task.rules):
-        hedges, hedge_rules = settle_hedges(scene, rules.verdicts, x, events, hedges)
+        hedges, hedge_rules = settle_hedges(scene, rules, x, events, hedges)
     if judge.has_svms and task.relations:
         relations = detect_relations(scene, judge, graph, x, events)
-    return Findings(scene, x, events, hedges, relations, rules.verdicts, marks.rule, hedge_rules)
+    sources = Sources(rules.verdicts, rules.binding, marks.rule, hedge_rules)
+    return Findings(scene, x, events, hedges, relations, sources)
 
 
 def _combinations(
@@ -97,10 +98,10 @@ def _combinations(
 ) -> tuple[Combinations, Marks, Floats]:
     """Those that go on, with their margins."""
     x, marks, hints = rules.with_combinations(enumerate_combinations(scene, judge, graph))
-    margin, selected = np.zeros(len(x), np.float32), np.zeros(len(x), bool)
+    margin, selected = np.zeros((len(x), 1), np.float32), np.zeros(len(x), bool)
     if judge.has_svms:
         margin, selected = score_combinations(scene, judge, x, hints)
-        selected |= marks.is_proposed & np.isfinite(margin) & judge.options.ranker
+        selected |= marks.is_proposed & np.isfinite(margin[:, 0]) & judge.options.ranker
     margin[marks.is_forced] = CERTAIN
     kept = (selected | marks.is_forced) & ~marks.is_vetoed
     return x[kept], marks[kept], margin[kept]

@@ -26,6 +26,15 @@ Truth = Callable[[Gold], Bools]
 _STACKED_STEPS = np.array([-0.8, -0.5, -0.2, 0.0, 0.3, 0.7])
 
 
+@dataclass(frozen=True)
+class Aside:
+    """One more yes-or-no question about every instance, whose margin only a ranker reads."""
+
+    label: str  # in brackets, to keep it apart from types and roles
+    truth: Truth
+    unsure: Truth = lambda gold: np.zeros((), bool)
+
+
 @dataclass
 class Question:
     """Which of these labels does each of these instances have?"""
@@ -44,12 +53,14 @@ class Question:
     place: Symbols | None = None  # where each instance is in the text, for stacking
     kind: Symbols | None = None  # and what of it a stacked model's labels leave unsaid
     extra: list[Feature] = field(default_factory=list)  # one more group of features
+    asides: Sequence[Aside] = ()
 
 
 @dataclass(frozen=True)
 class Answer:
     margins: Floats  # by instance and label; -inf where the label is not legal
     selected: Bools
+    asides: Floats  # by instance and aside
 
 
 @dataclass(frozen=True)
@@ -94,14 +105,16 @@ class Judge:
             hinted = self.hints[question.stage].features(question.place)
             question = replace(question, extra=[*question.extra, *hinted])
         takes_best = self.options.selection == "best" and question.floor < 0
-        margins = self._margins(_with_none(question) if takes_best else question)
+        asides = [*question.asides, *[_none(question)] * takes_best]
+        margins = self._margins(_with_asides(question, asides))
+        aside = margins[:, len(question.labels) :][:, : len(question.asides)]
         floor = margins[:, -1:] if takes_best else question.floor
         margins = np.where(question.legal, margins[:, : len(question.labels)], -np.inf)
         selected = margins > floor
         if takes_best:
             is_highest = margins == margins.max(axis=1, keepdims=True, initial=-np.inf)
             selected = (margins > 0) | (selected & is_highest)
-        self.asked[question.stage] = question, Answer(margins, selected)
+        self.asked[question.stage] = question, Answer(margins, selected, np.maximum(aside, -2))
         return self.asked[question.stage][1]
 
     def rank(
@@ -204,7 +217,7 @@ class Learner(Judge):
         )
         features, own = self._matrix(question, templates), fold >= 0
         target, features = features[~own], features if own.all() else features[own]
-        usable = question.legal & ~(question.unsure(self.gold) if question.unsure else np.False_)
+        usable = question.legal & ~_doubted(question, self.gold)
         cost = options.cost * (question.cost if options.features == "all" else 1)
         classifier, out_of_fold = svm.fit(
             features,
@@ -221,16 +234,30 @@ class Learner(Judge):
         return margins
 
 
-def _with_none(question: Question) -> Question:
-    """The question with the negative label last. No name of a type or a role is empty."""
+def _doubted(question: Question, gold: Gold) -> Bools:
+    return question.legal & (question.unsure(gold) if question.unsure else np.False_)
 
-    def truth(gold: Gold) -> Bools:
-        positive = question.truth(gold) & question.legal
-        return np.column_stack([positive, ~positive.any(axis=1)])
 
-    def unsure(gold: Gold) -> Bools:
-        doubted = question.legal & (question.unsure(gold) if question.unsure else np.False_)
-        return np.column_stack([doubted, doubted.any(axis=1)])
+def _none(question: Question) -> Aside:
+    """The paper's negative label."""
+    return Aside(
+        "(none)",
+        lambda gold: ~(question.truth(gold) & question.legal).any(axis=1),
+        lambda gold: _doubted(question, gold).any(axis=1),  # type: ignore[arg-type,return-value]
+    )
 
-    legal = np.column_stack([question.legal, np.ones(len(question.anchor), bool)])
-    return replace(question, labels=[*question.labels, ""], legal=legal, truth=truth, unsure=unsure)
+
+def _with_asides(question: Question, asides: Sequence[Aside]) -> Question:
+    """The question with each aside as one more label."""
+    everywhere = np.ones(len(question.anchor), bool)
+    return replace(
+        question,
+        labels=[*question.labels, *(aside.label for aside in asides)],
+        legal=np.column_stack([question.legal, *[everywhere] * len(asides)]),
+        truth=lambda gold: np.column_stack(
+            [question.truth(gold), *(a.truth(gold) for a in asides)]
+        ),
+        unsure=lambda gold: np.column_stack(
+            [_doubted(question, gold), *(a.unsure(gold) & everywhere for a in asides)]
+        ),
+    )

@@ -1,6 +1,5 @@
 """Where the gold events are lost: the first stage at which each stops being a candidate."""
 
-
 import numpy as np
 
 from eventmine_dsl.arrays import Bools, spread
@@ -29,6 +28,7 @@ def count_losses(
     owner, inside = spread(gold.mentions.first, gold.mentions.last + 1)
     considered = gold.referent[owner[np.isin(inside, asked["trigger"][0].anchor)]]
     pairs = asked["argument"][0].instances.pairs
+    pairs = pairs[np.maximum(pairs.source, pairs.target) < len(referent)]
     selected = findings.combinations[findings.events.combination]
     passed = {
         "an argument is in another sentence": each_argument(

@@ -4,18 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Floats, Ints, best_rival, pick, ranks
-from eventmine_dsl.detectors.arguments import (
-    ask_about_links,
-    link_truth,
-    lookup_table,
-    pairs_in_sentences,
-)
+from eventmine_dsl.arrays import Bools, Floats, Ints, pick, ranks
 from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.links import Choices, judge_links, lookup_table, pairs_in_sentences
 from eventmine_dsl.detectors.loop import Judge
 from eventmine_dsl.detectors.nesting import UNLIKELY, Events
 from eventmine_dsl.features.scene import Combinations, Links, Pairs, Scene
-from eventmine_dsl.learning.ranker import from_margin, log_odds_of, probability
+from eventmine_dsl.learning.ranker import from_margin
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.text.symbols import Symbols, mix
 
@@ -46,42 +41,10 @@ def detect_relations(
     )
     pairs = pairs[np.minimum(sure[pairs.source], sure[pairs.target]) > 0]
     row, role = np.nonzero(allowed[mentions.type[pairs.source], mentions.type[pairs.target]])
-    links = Links(pairs.source[row], pairs.target[row], role, np.zeros(len(row), np.float32))
-    answer = ask_about_links(
-        "relation", scene, judge, pairs, links, row, role, list(task.relations), _gold_keys
-    )
-    links = Links(links.source, links.target, role, answer.margins[row, role])[
-        answer.selected[row, role]
-    ]
+    choices = Choices(pairs, row, role, role, list(task.relations), len(mentions), _gold_keys)
+    links = judge_links("relation", scene, judge, choices)
     least = np.minimum(sure[links.source], sure[links.target])
-    confidence = from_margin(links.margin)
-    if judge.options.ranker:
-        groups = (
-            mix(links.source, links.role),
-            mix(links.target, links.role),
-            links.source,
-            mix(links.source, links.target),
-        )
-        ends = np.minimum(mentions.margin[links.source], mentions.margin[links.target])
-        rivals = (best_rival(group, links.margin, -1) for group in groups)
-        values = np.column_stack(
-            [
-                links.margin,
-                ends,
-                log_odds_of(least),
-                *rivals,
-                links.role[:, None] == np.arange(len(task.relations)),
-            ]
-        )
-        confidence = probability(
-            judge.rank(
-                "relation",
-                values.astype(np.float32),
-                mentions.head[links.source],
-                lambda gold: link_truth(scene, links, gold, _gold_keys),
-            )
-        )
-    confidence = np.minimum(confidence, least)
+    confidence = np.minimum(from_margin(links.margin), least)
     found = Relations(
         links.source,
         links.target,

@@ -1,6 +1,7 @@
 """The trigger/entity detector: which words head a mention, and how far each mention reaches."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -50,6 +51,20 @@ def detect_triggers(
     found = Mentions.found(at[rows], at[rows], type_index[labels], answer.margins[rows, labels])
     found = found[ranks(found.head, -found.margin) < _MOST_TYPES]
     return _without_overlaps(_extended(scene, judge, found))
+
+
+def with_missed_mentions(scene: Scene, judge: Judge) -> Scene:
+    """In training under a ranker, also the gold mentions that were missed: their links teach."""
+    if judge.gold is None or not judge.options.ranker:
+        return scene
+    gold, task, fuller = judge.gold, scene.task, copy(scene)
+    types = ints([i for i, name in enumerate(task.types) if name not in task.gold])
+    heads = _gold_heads(scene, gold, types)
+    found = gold.identify(scene.mentions, len(scene.names))
+    missed = heads[~np.isin(gold.identify(heads, 0), found)]
+    unfound = Mentions.found(missed.first, missed.last, missed.type, np.full(len(missed), -1))
+    fuller.mentions += replace(unfound, head=missed.head)
+    return fuller
 
 
 def _gold_heads(scene: Scene, gold: Gold, types: Ints) -> Mentions:

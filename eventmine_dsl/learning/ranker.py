@@ -41,6 +41,11 @@ def from_margin(margins: Floats) -> Floats:
     return probability(_SLOPE * margins)
 
 
+def as_margin(log_odds: Floats) -> Floats:
+    """Log-odds on the scale of an SVM's margins."""
+    return log_odds / _SLOPE
+
+
 def fit(values: Floats, truth: Bools, fold: Ints, seed: int) -> tuple[Ranker, Floats]:
     """A ranker, and out-of-fold log-odds. The first column must be a margin or log-odds."""
     folds = np.unique(fold)
@@ -97,7 +102,7 @@ def _fit_one(values: Floats, truth: Bools, is_deep: bool, seed: int) -> Ranker:
     return Ranker(hidden.astype(np.float32), ranker.output.astype(np.float32))
 
 
-ALPHA = 0.3
+ALPHA = 0.6
 RATE = 0.002
 
 

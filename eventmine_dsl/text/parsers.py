@@ -21,7 +21,7 @@ from eventmine_dsl.text.lemmas import Rules, lemma_of
 if TYPE_CHECKING:
     from spacy.language import Language
 
-_SENTENCES_AT_ONCE = 64  # larger batches fall out of the processor's cache
+_SENTENCES_AT_ONCE = 256  # larger batches fall out of the processor's cache
 
 
 @dataclass(frozen=True)
