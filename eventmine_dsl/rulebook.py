@@ -56,9 +56,8 @@ def _failed_examples(model: Model) -> Iterator[Diagnostic]:
     if not examples:
         return
     findings, _ = model.analyse([_document(example) for _, example in examples])
-    assert findings.verdicts is not None
     document = findings.scene.tokens.document
-    fired = {(v.rule, int(document[v.head])) for v in findings.verdicts.items}
+    fired = {(v.rule, int(document[v.head])) for v in findings.verdicts}
     for place, (i, example) in enumerate(examples):
         if (i, place) not in fired:
             yield Diagnostic(
@@ -136,12 +135,11 @@ def _outcomes(model: Model, gold: Sequence[Document]) -> Iterator[tuple[int, str
     if model.knowledge.detectors and any(rule.action != "add" for rule in task.rules):
         svms = model.with_rules(replace(task, rules=()))
         unruled = svms.walk(tokens, Judge(task.options, model.knowledge, None), (), parses)
-    assert findings.verdicts is not None
     expected, output, by_svms = (
-        Audit(findings.scene, findings.verdicts, documents)
+        Audit(findings, documents)
         for documents in (gold, findings.documents(threshold), unruled.documents(threshold))
     )
-    for verdict in findings.verdicts.items:
+    for verdict in findings.verdicts:
         rule = task.rules[verdict.rule]
         if rule.kind == "hedge" and not output.has_mention(verdict):
             continue

@@ -8,22 +8,22 @@ import numpy as np
 
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.arrays import ints, pick
+from eventmine_dsl.detectors.findings import Findings
 from eventmine_dsl.detectors.gold import Gold
-from eventmine_dsl.features.scene import Scene
-from eventmine_dsl.rules.verdicts import Verdict, Verdicts
+from eventmine_dsl.rules.verdicts import Verdict
 from eventmine_dsl.text.mentions import Mentions
 
 
 class Audit:
     """A trigger need only share its head, and a nested event counts by its trigger."""
 
-    def __init__(self, scene: Scene, verdicts: Verdicts, documents: Sequence[Document]) -> None:
+    def __init__(self, findings: Findings, documents: Sequence[Document]) -> None:
+        scene, mentions = findings.scene, findings.scene.mentions
         self._task, gold = scene.task, Gold(scene.task, scene.tokens, documents)
-        mentions = verdicts.mentions
         rows = gold.rows_of(mentions, scene.is_trigger[mentions.type])
         self._referent = pick(gold.referent, rows, -1).tolist()
 
-        places = [(v.first, v.last, v.head, type_) for v in verdicts.items for type_ in v.types]
+        places = [(v.first, v.last, v.head, type_) for v in findings.verdicts for type_ in v.types]
         first, last, head, type_ = ints(places).reshape(-1, 4).T
         claimed = replace(Mentions.found(first, last, type_, np.zeros(len(first))), head=head)
         exact, loose = (gold.rows_of(claimed, loosely) >= 0 for loosely in (False, True))
@@ -55,6 +55,6 @@ class Audit:
             is_exact = rule.kind == "entity" and rule.action != "veto"
             places = self._exact if is_exact else self._loose
             return any((*verdict[1:4], type_) in places for type_ in verdict.types)
-        ours = {(filler.role, self._referent[filler.mention]) for filler in verdict.arguments}
+        ours = {(role, self._referent[mention]) for role, mention in verdict.arguments}
         events = (theirs for referent in on for theirs in self._events[referent])
         return any(ours <= theirs if rule.action == "veto" else ours == theirs for theirs in events)

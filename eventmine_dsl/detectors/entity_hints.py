@@ -6,14 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from eventmine_dsl.arrays import spread
 from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.patterns import Check, Rule
-from eventmine_dsl.rules.verdicts import Referee
+from eventmine_dsl.rules.referee import Referee
 from eventmine_dsl.structure.graph import compile_graph
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import Mentions
 from eventmine_dsl.text.parse import Parse
 from eventmine_dsl.text.parsers import Column
+from eventmine_dsl.text.symbols import mix, symbols
 from eventmine_dsl.text.tokens import Tokens
 
 
@@ -36,17 +38,14 @@ def entity_hints(
         return {}
     own, blank = np.arange(len(tokens)), Column([""], np.zeros(len(tokens), np.int64))
     unparsed = Parse(tokens, own, blank, blank, blank, blank, own)
-    referee = Referee(compile_graph(replace(task, rules=rules)), unparsed, True, Counter())
+    task = replace(task, rules=rules)
+    referee = Referee(compile_graph(task), unparsed, np.zeros(len(rules), bool), Counter())
     # Supplied answers to this very question must not show in its features.
-    names = given[~np.isin(given.type, [task.types.index(name) for name in types])]
-    claims, start, end = referee.proposals(names), tokens.start.tolist(), tokens.end.tolist()
+    said = referee.proposals(given[~np.isin(given.type, [*map(task.types.index, types)])])
+    row, token = spread(said.first, said.last + 1)
+    edges = token == said.first[row], token == said.last[row]
+    span = mix(tokens.start[said.first], tokens.end[said.last])
     return {
-        "entity_token": Hints.of(
-            ((start[token],), f"{rules[c.rule].name} {token == c.first} {token == c.last}")
-            for c in claims
-            for token in range(c.first, c.last + 1)
-        ),
-        "entity_span": Hints.of(
-            ((start[c.first], end[c.last]), rules[c.rule].name) for c in claims
-        ),
+        "entity_token": Hints.of(task, mix(tokens.start[token]), said.rule[row], *edges),
+        "entity_span": Hints.of(task, span, said.rule, symbols(task.types)[said.type]),
     }

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -15,11 +16,21 @@ from eventmine_dsl.detectors.nesting import Events
 from eventmine_dsl.detectors.relations import Relations
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.learning.ranker import from_margin
-from eventmine_dsl.rules.verdicts import Verdicts
+from eventmine_dsl.rules.verdicts import NO_VERDICTS, Verdict, Verdicts
 from eventmine_dsl.task import Task
 
 MODEL = "model"
 _NUMBERED_ID = re.compile(r"T(\d{1,18})$")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The rules' part in the findings."""
+
+    verdicts: Verdicts = NO_VERDICTS
+    binding: Bools | None = None  # by rule: whether it was obeyed without asking an SVM
+    combinations: Ints | None = None  # the rule that each comes from, or -1
+    hedges: Ints | None = None
 
 
 @dataclass(frozen=True)
@@ -29,9 +40,11 @@ class Findings:
     events: Events
     hedges: Hedges | None = None
     relations: Relations | None = None
-    verdicts: Verdicts | None = None
-    combination_rules: Ints | None = None  # the rule that each comes from, or -1
-    hedge_rules: Ints | None = None
+    sources: Sources = field(default_factory=Sources)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return self.sources.verdicts.listed(self.scene.task.roles)
 
     def documents(self, threshold: float) -> list[Document]:
         return Writer(self, threshold).documents()
@@ -85,8 +98,8 @@ class Writer:
         if relations is not None:
             stands[relations.source] = stands[relations.target] = True
         confidence = np.maximum(support, np.where(is_entity, from_margin(mentions.margin), -1))
-        if verdicts := self._findings.verdicts:
-            confidence[pick(verdicts.binding, mentions.rule, False)] = 1
+        if (binding := self._findings.sources.binding) is not None:
+            confidence[pick(binding, mentions.rule, False)] = 1
         rows = np.flatnonzero(stands | (support >= 0) | mentions.given)
         rows = rows[np.lexsort((mentions.type[rows], mentions.last[rows], mentions.first[rows]))]
         chosen, origin = mentions[rows], tokens.origins[tokens.document[mentions.head[rows]]]
@@ -132,7 +145,7 @@ class Writer:
             x.partners,
             events.children,
             rounded(events.confidence),
-            _rules(self._findings.combination_rules, events.combination),
+            _rules(self._findings.sources.combinations, events.combination),
         )
         found: list[list[Event]] = [[] for _ in self._inputs]
         for row, trigger, type_, links, partners, children, sure, rule in zip(
@@ -187,7 +200,7 @@ class Writer:
         if (hedges := self._findings.hedges) is not None:
             rows = np.flatnonzero(rounded(hedges.confidence) >= self._threshold)
             hedges, labels = hedges[rows], hedge_labels(self._task)
-            rules = _rules(self._findings.hedge_rules, rows)
+            rules = _rules(self._findings.sources.hedges, rows)
             columns = hedges.event, hedges.mention, hedges.label, rounded(hedges.confidence), rules
             for event, mention, label, sure, rule in zip(
                 *(c.tolist() for c in columns), strict=True

@@ -6,43 +6,48 @@ from eventmine_dsl.arrays import Ints, find, ints, join, pick, ranks
 from eventmine_dsl.detectors.hedges import Hedges, hedge_labels
 from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.detectors.nesting import Events
+from eventmine_dsl.detectors.rulings import Rulings
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.rules.verdicts import Verdicts
 from eventmine_dsl.task import Task
-from eventmine_dsl.text.symbols import mix
+from eventmine_dsl.text.symbols import mix, symbols
 
 
 def _rows(task: Task, verdicts: Verdicts, *actions: str) -> Ints:
     """Columns of mention, label and rule."""
-    labels, type_of = list(enumerate(hedge_labels(task))), verdicts.mentions.type
-    wanted = [rule.kind == "hedge" and rule.action in actions for rule in task.rules]
-    rows = [
-        (mention, label, verdict.rule)
-        for verdict in verdicts.items
-        if wanted[verdict.rule]
-        for label, (name, value) in labels
-        if name in task.rules[verdict.rule].targets
-        and task.rules[verdict.rule].value in (None, value)
-        for mention in verdict.on
-        if task.types[type_of[mention]] in task.hedges[name].targets
+    labels = hedge_labels(task)
+    says = [
+        rule.kind == "hedge"
+        and rule.action in actions
+        and name in rule.targets
+        and rule.value in (None, value)
+        for rule in task.rules
+        for name, value in labels
     ]
-    return ints(rows).reshape(-1, 3).T
+    takes = [type_ in task.hedges[name].targets for type_ in task.types for name, _ in labels]
+    by_rule, by_type = (np.array(cells, bool).reshape(-1, len(labels)) for cells in (says, takes))
+    row, label = np.nonzero(
+        by_rule[verdicts.rule] & by_type[verdicts.type] & (verdicts.on >= 0)[:, None]
+    )
+    return ints([verdicts.on[row], label, verdicts.rule[row]])
 
 
 def hedge_hints(task: Task, verdicts: Verdicts) -> Hints:
-    mention, _, rule = _rows(task, verdicts, "add").tolist()
-    return Hints.of(((m,), task.rules[r].name) for m, r in zip(mention, rule, strict=True))
+    mention, label, rule = _rows(task, verdicts, "add")
+    return Hints.of(
+        task, mix(mention), rule, symbols(name for name, _ in hedge_labels(task))[label]
+    )
 
 
 def settle_hedges(
-    scene: Scene, verdicts: Verdicts, x: Combinations, events: Events, detected: Hedges | None
+    scene: Scene, rules: Rulings, x: Combinations, events: Events, detected: Hedges | None
 ) -> tuple[Hedges, Ints]:
     """The hedges, and the rule of each, or -1. A forced hedge is as sure as its event."""
-    task = scene.task
+    task, verdicts = scene.task, rules.verdicts
     name = ints([[*task.hedges].index(name) for name, _ in hedge_labels(task)])
     vetoed = mix(*_rows(task, verdicts, "veto")[:2])
     said = _rows(task, verdicts, "force", "add")
-    forced = said[:, verdicts.binding[said[2]] & ~np.isin(mix(*said[:2]), vetoed)]
+    forced = said[:, rules.binding[said[2]] & ~np.isin(mix(*said[:2]), vetoed)]
     # Where rules force different values, the one that is declared first stands.
     mention, label, rule = forced[:, ranks(mix(forced[0], name[forced[1]]), forced[1]) == 0]
     entities = np.flatnonzero(~scene.is_trigger[scene.mentions.type])

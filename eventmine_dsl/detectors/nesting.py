@@ -1,15 +1,14 @@
 """From combinations, whose arguments are mentions, to events, whose arguments may be events."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import islice, product
 
 import numpy as np
 
 from eventmine_dsl.annotations import MAX_NESTING
-from eventmine_dsl.arrays import Bools, Floats, Ints, Table, ints, padded, pick, ranks
+from eventmine_dsl.arrays import Bools, Floats, Ints, Table, find, join, pick, ranks
 from eventmine_dsl.detectors.loop import Judge
 from eventmine_dsl.features.scene import Combinations, Scene
+from eventmine_dsl.text.symbols import mix
 
 MAX_EVENTS = 64  # nested events on one trigger
 UNLIKELY = 0.02  # the least probability that is worth carrying on
@@ -60,50 +59,43 @@ def nest(scene: Scene, judge: Judge, x: Combinations, likelihood: Floats) -> Eve
     order = np.argsort(-likelihood, kind="stable")
     order = order[likelihood[order] >= UNLIKELY]
     is_flat = (inner[order] < 0).all(axis=1)
-    trigger_of, likely, blank = x.trigger.tolist(), likelihood.tolist(), [-1] * inner.shape[1]
-
-    combination: list[int] = order[is_flat].tolist()
-    children, depth = [blank] * len(combination), [0] * len(combination)
-    chance = [likely[c] for c in combination]
-    triggers_in = [{trigger_of[c]} for c in combination]
-    on_trigger: defaultdict[int, list[int]] = defaultdict(list, {-1: [-1]})
-    waiting = list(zip(order[~is_flat].tolist(), inner[order[~is_flat]].tolist(), strict=True))
-    nested_on: defaultdict[int, int] = defaultdict(int)
-    newest = 0
+    combination, waiting = order[is_flat], order[~is_flat]
+    children, depth = inner[combination], np.zeros(len(combination), np.int64)
+    chance = likelihood[combination].astype(np.float64)
+    event_in, trigger_in = np.arange(len(combination)), x.trigger[combination]  # at any depth
+    room, newest = np.full(len(scene.mentions), MAX_EVENTS), 0
     for level in range(1, MAX_NESTING):
-        grown = set()
-        for event in range(newest, len(combination)):
-            on_trigger[trigger_of[combination[event]]].append(event)
-            grown.add(trigger_of[combination[event]])
-        if not grown:
+        trigger = x.trigger[combination]
+        own = waiting[np.isin(inner[waiting], trigger[newest:]).any(axis=1)]
+        chosen, inside = inner[own], mix(event_in, trigger_in)
+        for place in np.flatnonzero((chosen >= 0).any(axis=0)):
+            row, child = join(chosen[:, place], np.append(-1, trigger))
+            own, chosen, child = own[row], chosen[row], child - 1
+            chosen[:, place] = child
+            fits = likelihood[own] * pick(chance, child, 1) ** 0.5 >= UNLIKELY
+            fits &= find(mix(child, x.trigger[own]), inside) < 0
+            fits[fits] = ranks(own[fits]) < MAX_EVENTS**2
+            own, chosen = own[fits], chosen[fits]
+        is_new = chosen.max(axis=1) >= newest
+        own, chosen = own[is_new], chosen[is_new]
+        spare = room[x.trigger[own]] - ranks(x.trigger[own])
+        what = f"triggers with more than {MAX_EVENTS} nested events to choose from"
+        judge.count(what, (spare == 0).sum())
+        room -= np.bincount(x.trigger[own], minlength=len(room))
+        own, chosen, newest = own[spare > 0], chosen[spare > 0], len(combination)
+        if not len(own):
             break
-        previous, newest = newest, len(combination)
-        for c, arguments in waiting:
-            if grown.isdisjoint(arguments):
-                continue
-            trigger = trigger_of[c]
-            for choice in islice(product(*(on_trigger[a] for a in arguments)), MAX_EVENTS**2):
-                inside = [event for event in choice if event >= 0]
-                joint = likely[c] * min(chance[event] for event in inside) ** 0.5
-                if (
-                    max(inside) < previous
-                    or joint < UNLIKELY
-                    or any(trigger in triggers_in[e] for e in inside)
-                ):
-                    continue
-                if nested_on[trigger] >= MAX_EVENTS:
-                    judge.count(
-                        f"triggers with more than {MAX_EVENTS} nested events to choose from",
-                        nested_on[trigger] == MAX_EVENTS,
-                    )
-                    nested_on[trigger] += 1
-                    break
-                nested_on[trigger] += 1
-                combination.append(c)
-                children.append(list(choice))
-                depth.append(level)
-                chance.append(joint)
-                triggers_in.append({trigger}.union(*(triggers_in[event] for event in inside)))
-    rows = ints(combination)
-    events = Events(rows, padded(children, len(blank)), ints(depth), likelihood[rows])
+        parent, place = np.nonzero(chosen >= 0)
+        slot, deeper = join(chosen[parent, place], event_in)
+        event = newest + np.append(np.arange(len(own)), parent[slot])
+        held = np.append(x.trigger[own], trigger_in[deeper])
+        is_first = ranks(mix(event, held)) == 0
+        event_in, trigger_in = (
+            np.append(event_in, event[is_first]),
+            np.append(trigger_in, held[is_first]),
+        )
+        chance = np.append(chance, likelihood[own] * pick(chance, chosen, 1).min(axis=1) ** 0.5)
+        combination, children = np.append(combination, own), np.vstack([children, chosen])
+        depth = np.append(depth, np.full(len(own), level))
+    events = Events(combination, children, depth, likelihood[combination])
     return events.no_surer_than_children(events.confidence)

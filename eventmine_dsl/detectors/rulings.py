@@ -1,24 +1,21 @@
 """Applies the rules' verdicts to each stage's candidates: signature > veto > force > SVM."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Floats, Ints, Table, find, ints, padded, pick, ranks
+from eventmine_dsl.arrays import Bools, Floats, Ints, Table, find, ints, join, pick, ranks
 from eventmine_dsl.detectors.combinations import keys_of
 from eventmine_dsl.detectors.hints import NO_HINTS, Hints
 from eventmine_dsl.detectors.loop import Judge
 from eventmine_dsl.features.scene import Combinations, Links, Scene
-from eventmine_dsl.rules.matching import Fillers
-from eventmine_dsl.rules.stock import Score
-from eventmine_dsl.rules.verdicts import Referee, Verdict, Verdicts
+from eventmine_dsl.rules.referee import Referee, binding_rules
+from eventmine_dsl.rules.verdicts import NO_VERDICTS, Verdicts
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import CERTAIN
-from eventmine_dsl.text.symbols import Symbols, mix, symbols
+from eventmine_dsl.text.symbols import Symbols, mix
 
 
 @dataclass(frozen=True)
@@ -36,179 +33,148 @@ class Rulings:
 
     def __init__(self, graph: EventGraph, scene: Scene, judge: Judge) -> None:
         self._graph, self._scene, self._judge, self._task = graph, scene, judge, graph.task
-        self._rules = graph.task.rules
-        self.verdicts = Verdicts(scene.mentions, len(scene.names), [], np.zeros(0, bool))
-        self.has_add_rules = judge.has_svms and any(r.action == "add" for r in self._rules)
+        rules = graph.task.rules
+        self.verdicts, self.binding = NO_VERDICTS, binding_rules(graph.task, judge.has_svms)
+        self._vetoes = np.array([rule.action == "veto" for rule in rules], bool)
+        self._on_events = np.array([rule.kind == "event" for rule in rules], bool)
+        self._has_roles = np.array([bool(rule.captures) for rule in rules], bool)
+        self._adds = ~self.binding & ~self._vetoes
 
     @cached_property
     def _referee(self) -> Referee:
-        return Referee(self._graph, self._scene.parse, self._judge.has_svms, self._judge.tally)
+        return Referee(self._graph, self._scene.parse, self.binding, self._judge.tally)
 
     def trigger_hints(self) -> Hints:
-        if not self.has_add_rules:
+        if not self._adds.any():
             return NO_HINTS
-        claims = self._referee.proposals(self._scene.names)
-        return Hints.of(((c.head,), self._said(c.rule, self._task.types[c.type])) for c in claims)
-
-    def _said(self, rule: int, label: str) -> str:
-        return f"{self._rules[rule].name} says {label}"
+        said = self._referee.proposals(self._scene.names)
+        return Hints.of(self._task, mix(said.head), said.rule, self._scene.types[said.type])
 
     def settle_mentions(self) -> None:
         """Run the rules on the detected mentions, which they may add to and drop."""
-        if self._rules:
+        if self._task.rules:
             scene = self._scene
-            self.verdicts = self._referee.verdicts(scene.mentions, len(scene.names), self._score())
-            scene.mentions = self.verdicts.mentions
-            scene.names = scene.mentions[np.arange(self.verdicts.names)]
+            settled = self._referee.settle(scene.mentions, len(scene.names), self._score)
+            scene.mentions, names, self.verdicts = settled
+            scene.names = scene.mentions[np.arange(names)]
 
-    def _score(self) -> Score:
+    def _score(self, heads: Ints, types: Ints) -> Floats:
         """The margins of proposed mentions. With a ranker to come, even a low one goes on."""
-        if not self.has_add_rules:
-            return lambda head, type_: None
+        margin = np.full(len(heads), -np.inf)
+        if not self._adds.any():
+            return margin
         question, answer = self._judge.asked["trigger"]
-        row = dict(zip(question.anchor.tolist(), range(len(question.anchor)), strict=True))
         known = self._judge.knowledge.detectors["trigger"].classifier.labels
-        label = {self._task.types.index(s): i for i, s in enumerate(question.labels) if s in known}
+        labels = [question.labels.index(s) if s in known else -1 for s in self._task.types]
+        row, label = find(heads, question.anchor), ints(labels)[types]
+        is_scored, goes_on = (row >= 0) & (label >= 0), self._judge.options.ranker
+        # A word is unscored if its rule needed a trigger that was only found since.
+        margin[(label >= 0) & goes_on] = question.floor
+        cells = row[is_scored], label[is_scored]
+        scores = np.maximum(answer.margins[cells], -CERTAIN)
+        margin[is_scored] = np.where(answer.selected[cells] | goes_on, scores, -np.inf)
+        return margin
 
-        def score(head: int, type_: int) -> float | None:
-            if type_ not in label:
-                return None
-            if head not in row:  # the rule needed a trigger that was only found since
-                return question.floor if self._judge.options.ranker else None
-            margin = float(answer.margins[row[head], label[type_]])
-            is_passed = self._judge.options.ranker or answer.selected[row[head], label[type_]]
-            return max(margin, -CERTAIN) if is_passed else None
-
-        return score
-
-    def _with(self, action: str) -> Iterator[Verdict]:
-        """The verdicts of rules that name roles."""
-        wanted = [rule.action == action and bool(rule.captures) for rule in self._rules]
-        return (verdict for verdict in self.verdicts.items if wanted[verdict.rule])
-
-    @cached_property
-    def _vetoes(self) -> dict[int, list[set[tuple[str, int]]]]:
-        found = defaultdict(list)
-        for verdict in self._with("veto"):
-            for trigger in verdict.on:
-                found[trigger].append({filler[:2] for filler in verdict.arguments})
-        return dict(found)
-
-    def _is_vetoed(self, trigger: int, arguments: set[tuple[str, int]]) -> bool:
-        return any(veto <= arguments for veto in self._vetoes.get(trigger, ()))
+    def _is_vetoed(self, triggers: Ints, roles: Ints, arguments: Ints) -> Bools:
+        """Whether each event has all the arguments that a veto on its trigger names."""
+        vetoes = self.verdicts[(self._vetoes & self._has_roles)[self.verdicts.rule]]
+        event, veto = join(triggers, vetoes.on)
+        named = vetoes[veto]
+        same = named.arguments[:, :, None] == arguments[event, None]
+        same &= named.roles[:, :, None] == roles[event, None]
+        has_all = (same.any(axis=2) | (named.arguments < 0)).all(axis=1)
+        return np.bincount(event[has_all], minlength=len(triggers)) > 0
 
     @cached_property
-    def _events(self) -> list[Verdict]:
-        """A forced trigger of a type that no SVM knows is an event by itself, if it may be."""
-        events = [v for action in ("force", "add") for v in self._with(action) if v.on]
-        taken, graph, types = {v.on for v in events}, self._graph, self._task.types
-        alone = [name not in graph.structures and graph.accepts(name, ()) for name in types]
-        events += [
-            v
-            for v in self.verdicts.items
-            if self.verdicts.binding[v.rule] and self._rules[v.rule].kind == "event"
-            if v.on and v.on not in taken and alone[v.types[0]]
-        ]
-        return [v for v in events if not self._is_vetoed(*v.on, {f[:2] for f in v.arguments})]
+    def _events(self) -> Verdicts:
+        """Forced ones first. A forced trigger of a type that no SVM knows may stand by itself."""
+        said, graph = self.verdicts, self._graph
+        said = said[(self._on_events & ~self._vetoes)[said.rule] & (said.on >= 0)]
+        if not len(said):
+            return said
+        has_roles, binds = self._has_roles[said.rule], self.binding[said.rule]
+        may_stand = [t not in graph.structures and graph.accepts(t, ()) for t in self._task.types]
+        stands = binds & np.array(may_stand)[said.type] & ~np.isin(said.on, said.on[has_roles])
+        is_kept = (has_roles | stands) & ~self._is_vetoed(said.on, said.roles, said.arguments)
+        return said[is_kept & binds] + said[is_kept & ~binds]
 
-    def _links(self, binding: bool) -> tuple[Links, list[int]]:
-        """The links of the rules' events, and the rule of each."""
-        role = {name: i for i, name in enumerate(self._task.roles)}
-        rows = [
-            (v.on[0], filler.mention, role[filler.role], v.rule)
-            for v in self._events
-            if self.verdicts.binding[v.rule] == binding
-            for filler in v.arguments
-        ]
-        source, target, roles, rule = ints(rows).reshape(-1, 4).T
-        return Links(source, target, roles, np.full(len(rows), CERTAIN, np.float32)), rule.tolist()
+    def _links(self, rules: Bools) -> tuple[Links, Ints]:
+        """The links of those rules' events, and the rule of each."""
+        events = self._events
+        row, place = np.nonzero((events.arguments >= 0) & rules[events.rule, None])
+        ends = events.on[row], events.arguments[row, place]
+        margin = np.full(len(row), CERTAIN, np.float32)
+        return Links(*ends, events.roles[row, place], margin), events.rule[row]
 
     def link_proposals(self) -> tuple[Links, Hints]:
-        links, rules = self._links(binding=False)
-        roles = (self._task.roles[role] for role in links.role.tolist())
-        said = symbols(map(self._said, rules, roles))
-        return links, Hints(mix(links.source, links.target), said)
+        links, rule = self._links(self._adds)
+        role = self._scene.exact_roles[links.role]
+        return links, Hints.of(self._task, mix(links.source, links.target), rule, role)
 
     def with_forced_links(self, links: Links) -> Links:
-        forced, _ = self._links(binding=True)
+        forced, _ = self._links(self.binding)
+        if not len(forced):
+            return links
         both = forced + links
-        return both[ranks(_link_keys(both)) == 0] if len(forced) else links
+        return both[ranks(_link_keys(both)) == 0]
 
     def with_combinations(self, x: Combinations) -> tuple[Combinations, Marks, Hints]:
         """With the rules' own events, whether or not training saw their structures."""
-        own, rule = self._combinations(x.links.shape[1])
-        marks = Marks(np.full(len(x), -1), *np.zeros((3, len(x)), bool))
-        hints = NO_HINTS
-        if len(own):
-            padding = ((0, 0), (0, own.links.shape[1] - x.links.shape[1]))
-            wide = (np.pad(column, padding, constant_values=-1) for column in (x.links, x.partners))
-            x = Combinations(x.trigger, *wide) + own
+        marks, hints = Marks(np.full(len(x), -1), *np.zeros((3, len(x)), bool)), NO_HINTS
+        if len(self._events):
+            own, rule = self._combinations()
+            width = max(x.links.shape[1], own.links.shape[1])
+            x = _widened(x, width) + _widened(own, width)
             keys = keys_of(self._scene, x, np.arange(len(self._scene.mentions)))
-            is_first, own_keys = ranks(keys) == 0, keys[-len(own) :]
-            x, keys, binds = x[is_first], keys[is_first], self.verdicts.binding[rule]
-            rows = find(own_keys[~binds], keys)
-            hints = Hints(mix(rows), symbols(self._rules[i].name for i in rule[~binds].tolist()))
-            marks = Marks(
-                pick(rule, find(keys, own_keys), -1),
-                np.isin(keys, own_keys[binds]),
-                np.isin(keys, own_keys[~binds]),
-                np.zeros(len(x), bool),
-            )
-        return x, replace(marks, is_vetoed=self._vetoed(x)), hints
+            is_first, own_keys = ranks(keys) == 0, keys[len(x) - len(own) :]
+            x, keys, binds = x[is_first], keys[is_first], self.binding[rule]
+            hints = Hints.of(self._task, mix(find(own_keys[~binds], keys)), rule[~binds])
+            said = (np.isin(keys, own_keys[chosen]) for chosen in (binds, ~binds))
+            marks = Marks(pick(rule, find(keys, own_keys), -1), *said, np.zeros(len(x), bool))
+        if (self._vetoes & self._has_roles).any():
+            links = self._scene.links
+            fillers = (pick(column, x.links, -1) for column in (links.role, links.target))
+            marks = replace(marks, is_vetoed=self._is_vetoed(x.trigger, *fillers))
+        return x, marks, hints
 
-    def _combinations(self, width: int) -> tuple[Combinations, Ints]:
-        links, roles = self._scene.links, self._task.roles
-        if not self._events:
-            return Combinations(links.source[:0], *np.full((2, 0, width), -1)), ints([])
-        columns = links.source.tolist(), links.role.tolist(), links.target.tolist()
-        row_of = {(a, roles[r], b): i for i, (a, r, b) in enumerate(zip(*columns, strict=True))}
-        kept, chosen, partners = [], [], []
-        for verdict in self._events:
-            rows = sorted((row_of.get((*verdict.on, *f[:2]), -1), f) for f in verdict.arguments)
-            if not rows or rows[0][0] >= 0:
-                kept.append(verdict)
-                chosen.append([row for row, _ in rows])
-                partners.append(partners_of(self._task, tuple(filler for _, filler in rows)))
-        width = max([width, *map(len, chosen)])
-        triggers = ints([verdict.on[0] for verdict in kept])
-        x = Combinations(triggers, padded(chosen, width), padded(partners, width))
-        return x, ints([verdict.rule for verdict in kept])
-
-    def _vetoed(self, x: Combinations) -> Bools:
-        links, vetoed = self._scene.links, np.zeros(len(x), bool)
-        for row in np.flatnonzero(np.isin(x.trigger, list(self._vetoes))).tolist():
-            own = x.links[row][x.links[row] >= 0]
-            arguments = {(self._task.roles[links.role[i]], int(links.target[i])) for i in own}
-            vetoed[row] = self._is_vetoed(int(x.trigger[row]), arguments)
-        return vetoed
+    def _combinations(self) -> tuple[Combinations, Ints]:
+        """The rules' events whose links have all come this far, and the rule of each."""
+        events, links = self._events, self._scene.links
+        is_filled = events.arguments >= 0
+        link = find(mix(events.on[:, None], events.arguments, events.roles), _link_keys(links))
+        is_whole = ((link >= 0) == is_filled).all(axis=1)
+        order = np.argsort(np.where(is_filled, link, len(links)), axis=1, kind="stable")
+        order = order[is_whole, : is_filled.sum(axis=1).max()]
+        link, numbers = (np.take_along_axis(c[is_whole], order, 1) for c in (link, events.numbers))
+        partners = _partners(self._task, pick(links.role, link, -1), numbers)
+        return Combinations(events.on[is_whole], link, partners), events.rule[is_whole]
 
     def evidence(self, values: Floats, x: Combinations, marks: Marks) -> Floats:
-        """For the rankers: whether `add` rules propose the event, its trigger, or a rival."""
-        if not self.has_add_rules:
+        """For the rankers: whether `add` rules propose the event, a rival, or only its trigger."""
+        if not (is_adding := self._adds & self._on_events).any():
             return values
         has_proposal = np.isin(x.trigger, x.trigger[marks.is_proposed])
-        triggers = [v.on[0] for v in self.verdicts.items if v.on and self._proposes(v.rule)]
-        columns = marks.is_proposed, has_proposal, np.isin(x.trigger, triggers)
-        return np.column_stack([values, *columns])
-
-    def _proposes(self, rule: int) -> bool:
-        return self._rules[rule].action == "add" and self._rules[rule].kind == "event"
+        is_trigger = np.isin(x.trigger, self.verdicts.on[is_adding[self.verdicts.rule]])
+        return np.column_stack([values, marks.is_proposed, has_proposal, is_trigger])
 
 
 def _link_keys(links: Links) -> Symbols:
     return mix(links.source, links.target, links.role)
 
 
-def partners_of(task: Task, arguments: Fillers) -> list[int]:
+def _widened(x: Combinations, width: int) -> Combinations:
+    padding = np.full((len(x), width - x.links.shape[1]), -1)
+    return Combinations(x.trigger, np.hstack([x.links, padding]), np.hstack([x.partners, padding]))
+
+
+def _partners(task: Task, roles: Ints, numbers: Ints) -> Ints:
     """A paired role goes with the partner that has its number, or else with the next free one."""
-    partners: list[int] = []
-    for filler in arguments:
-        givers = [
-            i for i, other in enumerate(arguments) if other.role == task.paired.get(filler.role)
-        ]
-        choices = [
-            ((arguments[i].number or "1") != (filler.number or "1"), i in partners, i)
-            for i in givers
-        ]
-        partners.append(min(choices)[-1] if len(givers) > 1 else -1)
+    partners = np.full(roles.shape, -1)
+    for taker, giver in task.paired.items():
+        takes, gives = (pick(np.array(task.roles) == s, roles, False) for s in (taker, giver))
+        for row, place in np.argwhere(takes & (gives.sum(axis=1) > 1)[:, None]):
+            partners[row, place] = min(
+                (numbers[row, i] != numbers[row, place], i in partners[row], i)
+                for i in np.flatnonzero(gives[row])
+            )[-1]
     return partners

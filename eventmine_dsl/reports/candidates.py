@@ -42,8 +42,7 @@ class Sentence:
         self.tokens = range(*findings.scene.tokens.bounds[number : number + 2])
         self._m = m = findings.scene.mentions
         self._rows = sorted(self._here(m.head), key=lambda row: m.head[row])
-        verdicts = findings.verdicts.items if findings.verdicts else []
-        here = [v for v in verdicts if v.head in self.tokens]
+        here = [v for v in findings.verdicts if v.head in self.tokens]
         self._on_hedges = [v for v in here if self._task.rules[v.rule].kind == "hedge"]
         self._on_types = [v for v in here if self._task.rules[v.rule].kind != "hedge"]
 
@@ -119,9 +118,7 @@ class Sentence:
         triggers = [row for row in self._rows if self._scene.is_trigger[m.type[row]]]
         for a, b in ((a, b) for a in triggers for b in self._rows if a != b):
             own = links[(links.source == a) & (links.target == b)]
-            said = [
-                v for v in self._on_types if a in v.on and b in (f.mention for f in v.arguments)
-            ]
+            said = [v for v in self._on_types if a in v.on and b in (row for _, row in v.arguments)]
             if not (said or (own.margin > 0).any() or min(m.margin[a], m.margin[b]) > 0):
                 continue
             roles = " or ".join(
@@ -167,7 +164,7 @@ class Sentence:
         events, kept = self._findings.events, self._keys(self._findings.combinations)
         scored = self._keys(self._asked["event"][0].instances) if self._asked else {}
         ruled = [
-            (trigger, frozenset(filler[:2] for filler in v.arguments), v)
+            (trigger, v.arguments, v)
             for v in self._on_types
             for trigger in (v.on if self._task.rules[v.rule].captures else ())
         ]

@@ -1,9 +1,9 @@
 """Where the checks on spelling, tags and labels hold in a batch."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from re import search
 
 import numpy as np
 
@@ -66,7 +66,8 @@ class Words:
         none = ints([])
         if check.regex is not None:
             column = self._column(check.attribute)[1]
-            alone = np.array([bool(search(check.regex, s)) for s in column.values], bool)
+            found = map(bool, map(re.compile(check.regex).search, column.values))
+            alone = np.fromiter(found, bool, len(column.values))
             return Hits(alone[column.index], alone[column.index], none, none)
         values = check.values if check.dictionary is None else self._dictionaries[check.dictionary]
         entries = _entries(check.attribute, values)
