@@ -10,12 +10,17 @@ import numpy as np
 from eventmine_dsl.arrays import Bools, Ints, Table, find, ints, join, ranks
 from eventmine_dsl.patterns import Capture, Check, Path, RoleLine, Rule, leaves_of
 from eventmine_dsl.rules.paths import Walker
-from eventmine_dsl.rules.sequences import ANCHOR, CAPTURES, FIRST, LAST, match_sequence
+from eventmine_dsl.rules.sequences import (
+    ANCHOR,
+    CAPTURES,
+    FIRST,
+    LAST,
+    match_sequence,
+    within_limit,
+)
 from eventmine_dsl.rules.view import View
 from eventmine_dsl.rules.words import Words
 from eventmine_dsl.text.symbols import mix
-
-MAX_MATCHES = 500  # of one rule on one trigger
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class Matcher:
     def _sequence(self, rule: Rule, sight: Sight) -> tuple[Ints, Ints]:
         if id(rule) in self._sequences:
             return self._sequences[id(rule)]
-        rows = match_sequence(rule.items, *sight)
+        rows = match_sequence(rule.items, *sight, self._tally)
         heads, is_known = rows[:, FIRST].copy(), rows[:, ANCHOR] >= 0
         if (is_long := (rows[:, LAST] > heads) & ~is_known).any():
             heads[is_long] = self._parse.heads_of(rows[is_long, FIRST], rows[is_long, LAST])
@@ -107,7 +112,7 @@ class Matcher:
         trigger, taken = mix(*rows[:, [FIRST, LAST, ANCHOR]].T), rows[:, CAPTURES:]
         is_single = [capture.most == 1 for capture in captures]
         key = mix(trigger, *taken[:, is_single].T)
-        _, one, group = np.unique(key, return_index=True, return_inverse=True)
+        one, group = np.unique(find(key, key), return_inverse=True)
         blocks = [_gathered(*_distinct_pairs(group, column), len(one)) for column in taken.T]
         found = self._capped(_Partial(find(trigger[one], trigger), blocks))
         if any(capture.least == 0 and capture.most == 1 for capture in captures):
@@ -127,12 +132,7 @@ class Matcher:
         return _distinct_pairs(row, np.where(is_own, -1, mention))
 
     def _capped(self, found: _Partial) -> _Partial:
-        if np.bincount(found.site).max(initial=0) <= MAX_MATCHES:
-            return found
-        is_kept = ranks(found.site) < MAX_MATCHES
-        what = f"matches dropped beyond a rule's first {MAX_MATCHES} on one trigger"
-        self._tally[what] += int((~is_kept).sum())
-        return found.only(is_kept)
+        return found.only(within_limit(found.site, self._tally))
 
 
 def _with_line(found: _Partial, capture: Capture, row: Ints, mention: Ints, sites: int) -> _Partial:

@@ -1,10 +1,11 @@
 """Sequences of token tests, matched outwards from the trigger for a whole batch at once."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Ints, join
+from eventmine_dsl.arrays import Bools, Ints, join, ranks
 from eventmine_dsl.patterns import Item
 from eventmine_dsl.rules.view import Spans, View, takes_mention
 from eventmine_dsl.text.symbols import mix
@@ -13,6 +14,17 @@ from eventmine_dsl.text.tokens import Tokens
 # The columns of a match: the trigger's tokens, the mention that it is (or -1), the gap between
 # tokens that matching has come to, and then one mention (or -1) for each capture.
 FIRST, LAST, ANCHOR, _GAP, CAPTURES = range(5)
+MAX_MATCHES = 500  # of one rule on one trigger
+_MAX_UNFINISHED = 2000
+
+
+def within_limit(trigger: Ints, tally: Counter[str], limit: int = MAX_MATCHES) -> Bools:
+    """Which rows to keep, since several roles with many fillers each multiply."""
+    if np.bincount(trigger).max(initial=0) <= limit:
+        return np.ones(len(trigger), bool)
+    is_kept = ranks(trigger) < limit
+    tally["matches dropped where a rule has hundreds on one trigger"] += int((~is_kept).sum())
+    return is_kept
 
 
 def is_anchored(items: Sequence[Item]) -> bool:
@@ -21,7 +33,9 @@ def is_anchored(items: Sequence[Item]) -> bool:
     return not more and trigger.most == 1 and takes_mention(trigger.test)
 
 
-def match_sequence(items: Sequence[Item], trigger: View, captures: View, others: View) -> Ints:
+def match_sequence(
+    items: Sequence[Item], trigger: View, captures: View, others: View, tally: Counter[str]
+) -> Ints:
     """One row for each way to match. A repeated capture has a row for each mention in it."""
     tokens = others.words.parse.tokens
     columns = CAPTURES - 1 + np.cumsum([item.capture is not None for item in items])
@@ -47,6 +61,8 @@ def match_sequence(items: Sequence[Item], trigger: View, captures: View, others:
                 column = int(columns[place]) if capture else None
                 alone, spans = view.consumed(item.test, types)
                 rows = _consume(tokens, rows, item, alone, spans, column, side.step > 0)
+                if capture:
+                    rows = rows[within_limit(rows[:, FIRST], tally, _MAX_UNFINISHED)]
         rows[:, _GAP] = rows[:, FIRST]
     rows = _distinct(rows)
     return rows if anchor else rows[_is_longest(rows[:, FIRST], rows[:, LAST])]
@@ -75,14 +91,15 @@ def _consume(
         earlier = leapt.copy() if count else leapt[:0]
         if column is not None:
             leapt[:, column] = spans.mention[span]
-        rows, count = _distinct(np.concatenate([stepped, leapt, earlier])), count + 1
+        rows, count = np.concatenate([stepped, leapt, earlier]), count + 1
+        rows = _distinct(rows) if len(leapt) else rows
         if count >= item.least:
             found.append(rows)
     return found[-1] if item.least == item.most == count else _distinct(np.concatenate(found))
 
 
 def _distinct(rows: Ints) -> Ints:
-    return rows[np.unique(mix(*rows.T), return_index=True)[1]] if len(rows) > 1 else rows
+    return rows[ranks(mix(*rows.T)) == 0] if len(rows) > 1 else rows
 
 
 def _is_longest(first: Ints, last: Ints) -> Bools:

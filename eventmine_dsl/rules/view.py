@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Ints, Table, find, join, spread
+from eventmine_dsl.arrays import Bools, Ints, Table, spread
 from eventmine_dsl.patterns import Check, TokenTest
 from eventmine_dsl.rules.words import Words
 from eventmine_dsl.text.mentions import Mentions
@@ -31,7 +31,7 @@ class View:
     def has_type(self, types: Iterable[str]) -> Bools:
         """For every mention, visible or not."""
         wanted = set(types)
-        return np.array([name in wanted for name in self.types], bool)[self.mentions.type]
+        return np.array([name in wanted for name in self.types], bool).take(self.mentions.type)
 
     def inside(self, types: tuple[str, ...]) -> tuple[Ints, Ints]:
         """Every (mention, token in it), by token."""
@@ -45,7 +45,7 @@ class View:
     def containing(self, tokens: Ints, types: tuple[str, ...]) -> tuple[Ints, Ints]:
         """Every (i, mention) with `tokens[i]` in the mention."""
         owner, inside = self.inside(types)
-        rows, found = join(tokens, inside)
+        rows, found = spread(inside.searchsorted(tokens), inside.searchsorted(tokens, "right"))
         return rows, owner[found]
 
     def passes(self, checks: Iterable[Check], tokens: Ints) -> Bools:
@@ -53,7 +53,9 @@ class View:
         passed = np.ones(len(tokens), bool)
         for check in checks:
             if check.attribute == "type":
-                passed &= (find(tokens, self.inside(check.values)[1]) >= 0) != check.negated
+                inside = self.inside(check.values)[1]
+                is_in = inside.searchsorted(tokens) < inside.searchsorted(tokens, "right")
+                passed &= is_in != check.negated
             else:
                 passed &= self.words.hits(check).covered[tokens]
         return passed

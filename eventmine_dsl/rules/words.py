@@ -59,8 +59,8 @@ class Words:
     def _among(self, attribute: str, values: frozenset[str]) -> Bools:
         number, column = self._column(attribute)
         wanted = np.zeros(len(number), bool)
-        wanted[[number[value] for value in number.keys() & values]] = True
-        return wanted[column.index]
+        wanted[[number[value] for value in values if value in number]] = True
+        return wanted.take(column.index)
 
     def _positive(self, check: Check) -> Hits:
         none = ints([])
