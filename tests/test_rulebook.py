@@ -240,3 +240,34 @@ def test_pc_rules_extract_well_with_no_training(data):
     pc, gold = load_task("pc-rules"), read_corpus(data / "corpora" / "pc" / "train").documents[:60]
     row = scoring.headline(pc, gold, rulebook.rules_only(pc).predict(gold))
     assert row.f > 33 and row.precision > 60
+
+
+def test_rules_on_entities_that_are_found_before_parsing():
+    source = DECLARATIONS.replace("GOLD       Protein, Chemical", "OPTIONAL Protein\nGOLD Chemical")
+    known = {d.text_of(m) for d in CORPUS for m in d.mentions if m.type == "Protein"}
+    listed = ", ".join(f'"{name}"' for name in sorted({*known, "hedgehog"}))
+    add = f"dictionary names = {listed}\nrule listed: add Protein\n trigger = [word in names]\n"
+    text = "We saw that hedgehog binds STAT3 in the wing."
+
+    def proteins(of):
+        document = predict(of, text)
+        return {document.text_of(m): m.source for m in document.mentions if m.type == "Protein"}
+
+    assert "hedgehog" not in proteins(training.train(compile_task(source), CORPUS))
+    trained = training.train(compile_task(source + add), CORPUS)
+    assert proteins(trained) == {"hedgehog": "rule:listed", "STAT3": "rule:listed"}
+    rules = 'rule no: veto Protein\n trigger = ["STAT3"]\n'
+    rules += 'rule yes: force Protein\n trigger = ["the"] ["wing"]\n'
+    ruled = trained.with_rules(compile_task(source + rules))
+    assert proteins(ruled) == {"hedgehog": "rule:listed", "the wing": "rule:yes"}
+
+
+def test_rules_work_with_the_papers_settings():
+    rules = 'rule r: force Binding\n tokens = Theme:[] trigger:["meets"] Theme2:[]\n'
+    trained = training.train(
+        task(f"import paper\nset covariate_shift = false\n{ADD}{rules}"), CORPUS
+    )
+    text = "{A|Protein} meets {B|Protein} and the cells express {IL-2|Protein}."
+    expected = {"Binding:meets(Theme=A, Theme2=B)", "Gene_expression:express(Theme=IL-2)"}
+    assert expected <= {*events(predict(trained, text))}
+    assert "force by rule r" in shown(*explain(trained, parse_markup(text)))

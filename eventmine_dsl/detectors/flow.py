@@ -1,11 +1,12 @@
 """The pipeline's stages in order. Training and prediction both take this one path."""
 
 from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 
 from eventmine_dsl import scoring
-from eventmine_dsl.arrays import Bools, Floats, ranks
+from eventmine_dsl.arrays import Bools, Floats, Ints, ranks
 from eventmine_dsl.detectors import evidence
 from eventmine_dsl.detectors.arguments import detect_arguments
 from eventmine_dsl.detectors.combinations import (
@@ -20,10 +21,11 @@ from eventmine_dsl.detectors.findings import Findings, Sources, Writer
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hedge_rulings import hedge_hints, settle_hedges
 from eventmine_dsl.detectors.hedges import detect_hedges
-from eventmine_dsl.detectors.loop import Judge
+from eventmine_dsl.detectors.loop import Judge, Truth
 from eventmine_dsl.detectors.nesting import Events, nest
 from eventmine_dsl.detectors.relations import detect_relations
 from eventmine_dsl.detectors.rulings import Marks, Rulings
+from eventmine_dsl.detectors.track_record import tempered
 from eventmine_dsl.detectors.triggers import detect_triggers
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.learning.ranker import from_margin, probability
@@ -77,7 +79,7 @@ def find_events(graph: EventGraph, parsed: Parse, names: Mentions, judge: Judge)
     x, marks, margin = _combinations(scene, judge, graph, rules)
     if judge.has_svms and judge.options.ranker:
         values = rules.evidence(evidence.about_combinations(scene, x, margin), x, marks)
-        events = _ranked(scene, judge, x, values, marks.is_forced)
+        events = _ranked(scene, judge, x, values, marks)
     else:
         events = nest(scene, judge, x, np.where(marks.is_forced, 1, from_margin(margin[:, 0])))
     events = events.with_forced(marks.is_forced[events.combination])
@@ -107,31 +109,34 @@ def _combinations(
     return x[kept], marks[kept], margin[kept]
 
 
-def _ranked(
-    scene: Scene, judge: Judge, x: Combinations, values: Floats, is_forced: Bools
-) -> Events:
+def _ranked(scene: Scene, judge: Judge, x: Combinations, values: Floats, marks: Marks) -> Events:
     """Rank the combinations; nest them; then rank each event, knowing how the others fared."""
-    head = scene.mentions.head[x.trigger]
-    log_odds = judge.rank(
-        "combination",
-        values,
-        head,
-        lambda gold: np.isin(gold_keys_of(scene, x, gold), gold.event_keys),
-        lambda gold: is_forced,
-    )
+    head, is_forced = scene.mentions.head[x.trigger], marks.is_forced
+
+    def ranked(name: str, values: Floats, rows: Ints, rule: Ints, truth: Truth) -> Floats:
+        log_odds = judge.rank(name, values, head[rows], truth, lambda gold: is_forced[rows])
+        return tempered(scene.task, judge, name, log_odds, rule, head[rows], truth)
+
+    def is_in_gold(gold: Gold) -> Bools:
+        return np.isin(gold_keys_of(scene, x, gold), gold.event_keys)
+
+    rule = np.where(marks.is_unaided, marks.rule, -1)
+    log_odds = ranked("combination", values, np.arange(len(x)), rule, is_in_gold)
     log_odds[is_forced] = _FORCED_LOG_ODDS
     events = nest(scene, judge, x, probability(log_odds))
+    own = events.combination
 
-    def truth(gold: Gold) -> Bools:
+    @cache
+    def is_right(gold: Gold) -> Bools:
         writer = Writer(Findings(scene, x, events), 0)
         pairs = zip(gold.documents, writer.documents(), strict=True)
         right = [scoring.judge(scene.task, expected, answer).right for expected, answer in pairs]
-        document = scene.tokens.document[head[events.combination]].tolist()
+        document = scene.tokens.document[head[own]].tolist()
         return np.array([writer.event_ids[row] in right[d] for row, d in enumerate(document)], bool)
 
     values = evidence.about_events(scene, x, values, log_odds, events)
-    own = events.combination
-    log_odds = judge.rank("event", values, head[own], truth, lambda gold: is_forced[own])
+    throughout = events.no_surer_than_children(marks.is_unaided[own].astype(np.float32)).confidence
+    log_odds = ranked("event", values, own, np.where(throughout, rule[own], -1), is_right)
     return events.no_surer_than_children(np.where(is_forced[own], 1, probability(log_odds)))
 
 

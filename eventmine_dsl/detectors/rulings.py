@@ -25,6 +25,7 @@ class Marks(Table):
     rule: Ints  # the rule that it comes from, or -1
     is_forced: Bools
     is_proposed: Bools
+    is_unaided: Bools  # proposed, with no mention in it that only an SVM found
     is_vetoed: Bools
 
 
@@ -87,14 +88,19 @@ class Rulings:
 
     @cached_property
     def _events(self) -> Verdicts:
-        """Forced ones first. A forced trigger of a type that no SVM knows may stand by itself."""
+        """Forced ones first. A trigger in no rule's event may be one by itself.
+
+        That is forced if no SVM knows its type, and proposed if training saw it with no arguments.
+        """
         said, graph = self.verdicts, self._graph
         said = said[(self._on_events & ~self._vetoes)[said.rule] & (said.on >= 0)]
         if not len(said):
             return said
         has_roles, binds = self._has_roles[said.rule], self.binding[said.rule]
-        may_stand = [t not in graph.structures and graph.accepts(t, ()) for t in self._task.types]
-        stands = binds & np.array(may_stand)[said.type] & ~np.isin(said.on, said.on[has_roles])
+        types, seen = self._task.types, graph.structures
+        is_unknown = np.array([t not in seen and graph.accepts(t, ()) for t in types])[said.type]
+        was_bare = np.array([() in seen.get(t, ()) for t in types])[said.type]
+        stands = np.where(binds, is_unknown, was_bare) & ~np.isin(said.on, said.on[has_roles])
         is_kept = (has_roles | stands) & ~self._is_vetoed(said.on, said.roles, said.arguments)
         return said[is_kept & binds] + said[is_kept & ~binds]
 
@@ -120,7 +126,7 @@ class Rulings:
 
     def with_combinations(self, x: Combinations) -> tuple[Combinations, Marks, Hints]:
         """With the rules' own events, whether or not training saw their structures."""
-        marks, hints = Marks(np.full(len(x), -1), *np.zeros((3, len(x)), bool)), NO_HINTS
+        marks, hints = Marks(np.full(len(x), -1), *np.zeros((4, len(x)), bool)), NO_HINTS
         if len(self._events):
             own, rule = self._combinations()
             width = max(x.links.shape[1], own.links.shape[1])
@@ -129,13 +135,20 @@ class Rulings:
             is_first, own_keys = ranks(keys) == 0, keys[len(x) - len(own) :]
             x, keys, binds = x[is_first], keys[is_first], self.binding[rule]
             hints = Hints.of(self._task, mix(find(own_keys[~binds], keys)), rule[~binds])
-            said = (np.isin(keys, own_keys[chosen]) for chosen in (binds, ~binds))
-            marks = Marks(pick(rule, find(keys, own_keys), -1), *said, np.zeros(len(x), bool))
+            is_forced, is_proposed = (np.isin(keys, own_keys[some]) for some in (binds, ~binds))
+            is_unaided = is_proposed & ~is_forced & self._needs_no_svm(x)
+            said = is_forced, is_proposed, is_unaided, np.zeros(len(x), bool)
+            marks = Marks(pick(rule, find(keys, own_keys), -1), *said)
         if (self._vetoes & self._has_roles).any():
             links = self._scene.links
             fillers = (pick(column, x.links, -1) for column in (links.role, links.target))
             marks = replace(marks, is_vetoed=self._is_vetoed(x.trigger, *fillers))
         return x, marks, hints
+
+    def _needs_no_svm(self, x: Combinations) -> Bools:
+        scene = self._scene
+        is_known = (scene.mentions.rule >= 0) | (np.arange(len(scene.mentions)) < len(scene.names))
+        return is_known[x.trigger] & pick(is_known[scene.links.target], x.links, True).all(axis=1)
 
     def _combinations(self) -> tuple[Combinations, Ints]:
         """The rules' events whose links have all come this far, and the rule of each."""
@@ -155,7 +168,9 @@ class Rulings:
             return values
         has_proposal = np.isin(x.trigger, x.trigger[marks.is_proposed])
         is_trigger = np.isin(x.trigger, self.verdicts.on[is_adding[self.verdicts.rule]])
-        return np.column_stack([values, marks.is_proposed, has_proposal, is_trigger])
+        return np.column_stack(
+            [values, marks.is_proposed, marks.is_unaided, has_proposal, is_trigger]
+        )
 
 
 def _link_keys(links: Links) -> Symbols:
