@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from eventmine_dsl.annotations import Document, Mention
 from eventmine_dsl.detectors.audit import Audit
 from eventmine_dsl.detectors.entity_hints import needs_parse
@@ -14,6 +16,7 @@ from eventmine_dsl.pipeline import Model, given_part, in_batches
 from eventmine_dsl.records import TrainingRecord
 from eventmine_dsl.reports.rule_table import RuleRow, RuleTable
 from eventmine_dsl.rules.fit import require_known_labels, unknown_labels
+from eventmine_dsl.rules.notation import spelled_out
 from eventmine_dsl.structure.graph import compile_graph
 from eventmine_dsl.structure.validate import conform
 from eventmine_dsl.task import Task
@@ -56,15 +59,15 @@ def _failed_examples(model: Model) -> Iterator[Diagnostic]:
     if not examples:
         return
     findings, _ = model.analyse([_document(example) for _, example in examples])
-    document = findings.scene.tokens.document
+    parse, document = findings.scene.parse, findings.scene.tokens.document
     fired = {(v.rule, int(document[v.head])) for v in findings.verdicts}
     for place, (i, example) in enumerate(examples):
         if (i, place) not in fired:
             yield Diagnostic(
                 f"rule `{rules[i].name}` does not match its example",
                 example.location,
-                "mark the mentions that it needs as {text|Type}, triggers too; "
-                "`emdsl explain` shows the words, lemmas and paths that rules see",
+                f"rules see it as: {spelled_out(parse, np.flatnonzero(document == place))}. "
+                "Mark the mentions that the rule needs as {text|Type}, triggers too",
             )
 
 

@@ -1,5 +1,7 @@
 """Rules together with SVMs, and the tools for writing them."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -198,12 +200,27 @@ def test_examples_are_tests():
       example "It raises binding."\n"""
     (failure,) = rulebook.check_rules(task(rules))
     assert failure.location.source_line.strip() == 'example "It raises binding."'
+    assert "It [lemma=it, tag=PRP] <nsubj raises" in failure.hint
+
+
+def test_a_lemma_matches_its_participles_but_not_its_relatives():
+    rules = "rule r: force Residue\n trigger = [lemma=phosphorylate]\n"
+    text = "It was phosphorylated by phosphorylating enzymes. Phosphorylation rose."
+    document = predict(rulebook.rules_only(task(rules)), text)
+    assert [*map(document.text_of, document.mentions)] == ["phosphorylated", "phosphorylating"]
 
 
 @pytest.mark.parametrize("name", ["example", "pc-rules"])
 def test_the_bundled_rules_pass_their_examples(name):
     assert all(rule.examples for rule in load_task(name).rules)
     assert rulebook.check_rules(load_task(name)) == []
+
+
+def test_the_manuals_rules_pass_their_examples():
+    page = (resources.TASKS.parent / "docs" / "rules.md").read_text(encoding="utf-8")
+    sources = re.findall(r"```task\n(.*?)```", page, re.DOTALL)
+    assert sources
+    assert [problem for s in sources for problem in rulebook.check_rules(compile_task(s))] == []
 
 
 def test_the_table_counts_what_each_rule_earns(model):

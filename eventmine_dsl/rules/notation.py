@@ -1,6 +1,7 @@
 """Writes the parse in the rule language, so that it can be pasted into a rule."""
 
 import re
+from collections.abc import Iterable
 
 from eventmine_dsl.text.parse import Parse
 
@@ -17,6 +18,19 @@ def path_between(parse: Parse, start: int, end: int) -> str:
     for token in reversed(down):
         steps += [f">{_label(parse, token)}", *_word(parse, token)]
     return " ".join(steps) or "[]"
+
+
+def spelled_out(parse: Parse, tokens: Iterable[int]) -> str:
+    """Each word with its lemma, its tag and the edge to its head."""
+    words, lemmas, tags = parse.tokens, parse.lemmas, parse.tags
+
+    def one(token: int) -> str:
+        text, head = (words.words[words.word[at]] for at in (token, parse.head[token]))
+        edge = "" if parse.head[token] == token else f" <{_label(parse, token)} {head}"
+        lemma, tag = (column.values[column.index[token]] for column in (lemmas, tags))
+        return f"{text} [lemma={lemma}, tag={tag}]{edge}"
+
+    return "; ".join(one(token) for token in tokens if words.is_word[token])
 
 
 def ancestors(parse: Parse, token: int) -> list[int]:

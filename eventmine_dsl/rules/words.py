@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Hits:
 @dataclass(frozen=True)
 class _Entries:
     words: frozenset[str]
+    participles: frozenset[str]
     phrases: frozenset[tuple[str, ...]]
     beginnings: frozenset[tuple[str, ...]]
     openers: frozenset[str]
@@ -56,6 +57,11 @@ class Words:
             self._labelled[label] = self._among("dep", frozenset([label]))
         return self._labelled[label]
 
+    @cached_property
+    def _is_participle(self) -> Bools:
+        """Lemmatisers often leave a technical verb's participle as it is."""
+        return self._among("tag", frozenset(["VBD", "VBN", "VBG"]))
+
     def _among(self, attribute: str, values: frozenset[str]) -> Bools:
         number, column = self._column(attribute)
         wanted = np.zeros(len(number), bool)
@@ -72,6 +78,8 @@ class Words:
         values = check.values if check.dictionary is None else self._dictionaries[check.dictionary]
         entries = _entries(check.attribute, values)
         alone = self._among(check.attribute, entries.words)
+        if check.attribute == "lemma":
+            alone |= self._among("lemma", entries.participles) & self._is_participle
         if not entries.phrases:
             return Hits(alone, alone, none, none)
         first, last = ints(self._phrases(check.attribute, entries)).reshape(-1, 2).T
@@ -131,8 +139,11 @@ def _entries(attribute: str, values: tuple[str, ...]) -> _Entries:
         forms += [tokens.stems] * (attribute == "stem")
         split = {tuple(f[w] for w in tokens.word[a : b + 1]) for f in forms for a, b in spans}
     phrases = frozenset(entry for entry in split if len(entry) > 1)
+    words = frozenset(entry[0] for entry in split if len(entry) == 1)
+    verbs = words if attribute == "lemma" else ()
     return _Entries(
-        frozenset(entry[0] for entry in split if len(entry) == 1),
+        words,
+        frozenset(verb.removesuffix("e") + end for verb in verbs for end in ("ed", "ing")),
         phrases,
         frozenset(phrase[:size] for phrase in phrases for size in range(1, len(phrase))),
         frozenset(phrase[0] for phrase in phrases),
