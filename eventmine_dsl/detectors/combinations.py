@@ -19,6 +19,7 @@ FLOOR = -0.9
 COST = 1.0
 MAX_COMBINATIONS = 40  # of one size, for one trigger: those with the best links are kept
 _MOST_NUMBERINGS = 6
+_LIKELY_VARIANT = 0.4
 
 
 def keys_of(scene: Scene, x: Combinations, identity: Ints) -> Symbols:
@@ -63,6 +64,18 @@ def score_combinations(
     return np.column_stack([answer.margins[rows, label], answer.asides]), answer.selected[
         rows, label
     ]
+
+
+def is_weak_variant(scene: Scene, x: Combinations, likelihood: Floats) -> Bools:
+    """Whether a likelier combination differs only in roles that the headline score ignores.
+
+    The last ranker learns from that score, so it could not tell such variants apart.
+    """
+    task, links = scene.task, scene.links
+    counts = np.isin(task.roles, task.subtasks[0].roles or task.roles)[links.role]
+    core = pick(mix(links.role, mix(links.target)) * counts, x.links, 0).sum(axis=1)
+    is_variant = ranks(mix(x.trigger, core), -likelihood) > 0
+    return is_variant & (likelihood < _LIKELY_VARIANT)  # type: ignore[no-any-return]
 
 
 def _labels(scene: Scene, x: Combinations) -> tuple[list[str], Ints]:

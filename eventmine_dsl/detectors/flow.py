@@ -13,6 +13,7 @@ from eventmine_dsl.detectors.combinations import (
     canonical_order,
     enumerate_combinations,
     gold_keys_of,
+    is_weak_variant,
     score_combinations,
 )
 from eventmine_dsl.detectors.entities import detect_entities
@@ -123,7 +124,8 @@ def _ranked(scene: Scene, judge: Judge, x: Combinations, values: Floats, marks: 
     rule = np.where(marks.is_unaided, marks.rule, -1)
     log_odds = ranked("combination", values, np.arange(len(x)), rule, is_in_gold)
     log_odds[is_forced] = _FORCED_LOG_ODDS
-    events = nest(scene, judge, x, probability(log_odds))
+    likelihood = probability(log_odds)
+    events = nest(scene, judge, x, likelihood * ~is_weak_variant(scene, x, likelihood))
     own = events.combination
 
     @cache

@@ -17,7 +17,7 @@ from eventmine_dsl.task import Task
 from eventmine_dsl.text.symbols import Symbols, mix
 
 FLOOR = -0.6
-COST = 1.0
+COST = 1.4
 RANKED_FLOOR = -1.05
 MAX_PAIRS = 60  # for one trigger: the nearest are kept
 

@@ -16,7 +16,7 @@ from eventmine_dsl.text.mentions import Mentions
 from eventmine_dsl.text.symbols import Symbols, mix
 
 FLOOR = -0.6
-COST = 1.0
+COST = 1.4
 _MOST_TYPES = 3  # on one word
 _COMMON = 4  # a word seen this often, and never as a head, is no candidate
 _RAREST_SHARE = 0.005

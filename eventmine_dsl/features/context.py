@@ -1,6 +1,7 @@
 """Pieces that several templates use: windows of words, and n-grams along paths."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,7 @@ def window(scene: Scene, tokens: Ints, width: int, name: str) -> Iterator[Featur
     for side, step in (("before", -1), ("after", 1)):
         words = [scene.stem[scene.beside(tokens, step * i)] for i in range(1, width + 1)]
         yield feature(f"word just {side} {name}", words[0])
-        for nearer, word in zip(words, words[1:], strict=False):
+        for nearer, word in pairwise(words):
             yield feature(f"word {side} {name}", word)
             yield feature(f"words {side} {name}", nearer, word)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eventmine_dsl.arrays import Ints, ranks, spread
+from eventmine_dsl.arrays import Ints, join, ranks, spread
 from eventmine_dsl.features.context import neighbours, path_ngrams, window
 from eventmine_dsl.features.dictionaries import dictionary_features
 from eventmine_dsl.features.scene import Pairs, Scene
 from eventmine_dsl.features.templates import Feature, bucket, feature, template
-from eventmine_dsl.text.symbols import Symbols, mix
+from eventmine_dsl.text.symbols import Symbols, mix, symbol
 
 _FARTHEST_WORDS = 10
 
@@ -30,6 +30,11 @@ class Ends:
     stem: Symbols
     shape: Symbols
     distance: Ints
+
+    @property
+    def gap(self) -> Ints:
+        """For sorting by path length, and then by distance in the text."""
+        return self.distance * 256 + np.abs(self.a - self.b)
 
     @classmethod
     def of(cls, scene: Scene, pairs: Pairs) -> "Ends":
@@ -65,11 +70,6 @@ def ngrams(scene: Scene, x: Ends) -> Iterator[Feature]:
     yield from path_ngrams(scene, x.a, x.b, "on path")
 
 
-@template("pair.typed_path_ngrams")
-def typed_ngrams(scene: Scene, x: Ends) -> Iterator[Feature]:
-    yield from path_ngrams(scene, x.a, x.b, "on typed path", mix(x.a_kind, x.nested))
-
-
 @template("pair.path_ends")
 def path_ends(scene: Scene, x: Ends) -> Iterator[Feature]:
     steps, edges = scene.paths.steps(x.a, x.b), scene.paths.edges
@@ -102,6 +102,9 @@ def types(scene: Scene, x: Ends) -> Iterator[Feature]:
     yield feature("type and argument's word", x.a_type, scene.tokens.stem[x.b])
     yield feature("path between types", x.a_type, x.shape, x.nested)
     yield feature("path to type", x.a_kind, x.shape, x.b_type)
+    ending = scene.tokens.per_token(word[-2:] for word in scene.tokens.lowered)[x.a]
+    yield feature("path from ending", ending, x.shape)
+    yield feature("path from word", scene.tokens.lower[x.a], x.shape)
 
 
 @template("pair.windows", in_paper=True, weight=0.7)
@@ -111,7 +114,7 @@ def windows(scene: Scene, x: Ends) -> Iterator[Feature]:
             yield feature("in order", values, x.a < x.b)
 
 
-@template("pair.neighbours", weight=0.7)
+@template("pair.neighbours")
 def dependencies(scene: Scene, x: Ends) -> Iterator[Feature]:
     marks = scene.marks()
     for name, end, partner in (("trigger", x.a, x.b), ("argument", x.b, x.a)):
@@ -119,6 +122,47 @@ def dependencies(scene: Scene, x: Ends) -> Iterator[Feature]:
         off = other != partner[rows]
         rows, label, other = rows[off], label[off], other[off]
         yield feature(f"{name}'s other edge", label, marks[other], (x.a < x.b)[rows], rows=rows)
+        yield feature(f"{name}'s other neighbour", label, scene.stem[other], rows=rows)
+        yield feature(f"path and {name}'s other edge", x.shape[rows], label, rows=rows)
+
+
+@template("pair.rivals", weight=0.8)
+def rivals(scene: Scene, x: Ends) -> Iterator[Feature]:
+    """The short paths to the trigger's other arguments, and from the argument's other triggers."""
+    mentions, pairs = scene.mentions, x.pairs
+    ends = (
+        ("argument", pairs.source, pairs.target, x.nested),
+        ("trigger", pairs.target, pairs.source, x.a_kind),
+    )
+    for name, shared, other, kind in ends:
+        near = np.flatnonzero((mentions.margin[other] > -0.2) & (x.distance <= 2))
+        near = near[ranks(shared[near], x.gap[near]) < 3]
+        rows, rival = join(shared, shared[near])
+        differs = mentions.head[other[near[rival]]] != mentions.head[other[rows]]
+        rows, rival = rows[differs], near[rival[differs]]
+        yield feature(f"path and rival {name}'s path", x.shape[rows], x.shape[rival], rows=rows)
+        is_farther = np.sign(x.distance[rival] - x.distance[rows])
+        parts = x.shape[rival], kind[rival], x.a_kind[rows], is_farther
+        yield feature(f"rival {name}", *parts, rows=rows)
+
+
+@template("pair.outline", weight=0.8)
+def outline(scene: Scene, x: Ends) -> Iterator[Feature]:
+    """What follows each end towards the other, as classes of words: it survives a bad parse."""
+    marks, forward = scene.marks(-0.2), x.a < x.b
+    classes = np.where(scene.parse.is_content, scene.parse.pos, scene.stem[:-1])
+    mention = np.where(scene.name_type[:-1] >= 0, symbol("entity"), symbol("trigger"))
+    classes = np.where(marks[:-1] != marks[-1], mention, classes)[scene.units]
+    a, b = scene.unit[x.a], scene.unit[x.b]
+    for name, start, end, run in (
+        ("trigger", a, b, mix(forward, scene.tag[x.a])),
+        ("argument", b, a, mix(forward)),
+    ):
+        for step in (1, 2, 3):
+            is_between = np.abs(end - start) > step
+            at = start + np.sign(end - start) * step * is_between
+            run = mix(run, np.where(is_between, classes[at], symbol("")))
+            yield feature(f"classes from {name}", run)
 
 
 @template("pair.between", in_paper=True)
@@ -151,9 +195,8 @@ def other_mentions(scene: Scene, x: Ends) -> Iterator[Feature]:
     passed = np.cumsum(marks != marks[-1])
     count = passed[np.maximum(x.a, x.b) - 1] - passed[np.minimum(x.a, x.b)]
     yield feature("mentions between", bucket(count, 0, 1, 2, 3, 5), x.a < x.b, x.nested)
-    gap = x.distance * 256 + np.abs(x.a - x.b)
-    from_trigger = np.minimum(ranks(x.pairs.source, gap), 3)
-    from_argument = np.minimum(ranks(x.pairs.target, gap), 3)
+    from_trigger = np.minimum(ranks(x.pairs.source, x.gap), 3)
+    from_argument = np.minimum(ranks(x.pairs.target, x.gap), 3)
     yield feature("nearer arguments", from_trigger, x.a_kind, x.nested)
     yield feature("nearer triggers", from_argument, x.a_kind, x.nested)
     yield feature("nearer of both", from_trigger, from_argument)

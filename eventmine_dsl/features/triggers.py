@@ -30,7 +30,7 @@ def word(scene: Scene, at: Ints) -> Iterator[Feature]:
     yield feature("prefix and stem", scene.stem[own - 2], tokens.stem[own], rows=hyphenated)
 
 
-@template("trigger.letters", in_paper=True)
+@template("trigger.letters", in_paper=True, weight=1.5)
 def letters(scene: Scene, at: Ints) -> Iterator[Feature]:
     yield from character_ngrams(scene.tokens, at, 3, 4)
 
@@ -42,7 +42,7 @@ def surroundings(scene: Scene, at: Ints) -> Iterator[Feature]:
     yield feature("tags around", scene.tag[before], scene.tag[at], scene.tag[after])
 
 
-@template("trigger.dependencies", in_paper=True)
+@template("trigger.dependencies", in_paper=True, weight=0.7)
 def dependencies(scene: Scene, at: Ints) -> Iterator[Feature]:
     rows, label, other = neighbours(scene, at)
     yield feature("edge", label, rows=rows)
@@ -63,6 +63,21 @@ def collocations(scene: Scene, at: Ints) -> Iterator[Feature]:
     yield feature("stem and neighbour", stem[rows], scene.stem[other], rows=rows)
     for side, by in (("before", -1), ("after", 1)):
         yield feature(f"stem and word {side}", stem, scene.stem[scene.beside(at, by)])
+
+
+@template("trigger.nearby", weight=0.8)
+def nearby(scene: Scene, at: Ints) -> Iterator[Feature]:
+    """Words and entities near it in the text, which a bad parse cannot hide."""
+    stem, is_content = scene.tokens.stem[at], np.append(scene.parse.is_content, False)
+    for side, step in (("before", -1), ("after", 1)):
+        distance = np.zeros(len(at), np.int64)
+        for reach in range(5, 0, -1):
+            other = scene.beside(at, step * reach)
+            rows = np.flatnonzero(is_content[other])
+            yield feature("stem and word nearby", stem[rows], scene.stem[other[rows]], rows=rows)
+            distance[scene.name_type[other] >= 0] = min(reach, 4)
+        yield feature(f"stem and distance of entity {side}", stem, distance)
+        yield feature(f"tag and distance of entity {side}", scene.tag[at], distance)
 
 
 def _nearest_entities(scene: Scene, at: Ints, count: int) -> tuple[Ints, Ints, Ints]:
@@ -100,7 +115,7 @@ def entity_types(scene: Scene, at: Ints) -> Iterator[Feature]:
     yield feature("near entity's word", scene.tokens.stem[head], distance > 1, rows=rows)
 
 
-@template("trigger.sentence", in_paper=True, weight=0.7)
+@template("trigger.sentence", in_paper=True)
 def sentence_words(scene: Scene, at: Ints) -> Iterator[Feature]:
     content = np.flatnonzero(scene.parse.is_content)
     content = content[scene.parse.name_head[content] == content]

@@ -1,6 +1,5 @@
 """Probabilities from a few dozen dense values, by small neural networks."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +7,11 @@ from scipy.special import expit, logit
 
 from eventmine_dsl.arrays import Bools, Floats, Ints
 
-_HIDDEN = 48
+_HIDDEN = 64
 _FEWEST_FOR_A_NETWORK = 400  # of the rarer class
 _FEWEST_FOR_A_LINE = 8
-_STEPS = 900
-_BATCH = 256
+_FEW_COLUMNS = 8
+_ROWS_TO_SEE = 200_000
 _SLOPE = 3.0  # log-odds for each unit of margin, when there is nothing to learn it from
 
 
@@ -54,10 +53,11 @@ def fit(values: Floats, truth: Bools, fold: Ints, seed: int) -> tuple[Ranker, Fl
         ranker = _linear(np.eye(values.shape[1])[0] * _SLOPE, 0.0)
         return ranker, ranker.log_odds(values)
     held_out = [fold == i for i in folds if 0 < truth[fold != i].sum() < (fold != i).sum()]
-    is_deep = rarer >= _FEWEST_FOR_A_NETWORK and values.shape[1] > 8
+    is_deep = rarer >= _FEWEST_FOR_A_NETWORK and values.shape[1] > _FEW_COLUMNS
     held_out = held_out or [np.zeros(len(fold), bool)]
     rankers = [
-        _fit_one(values[~held], truth[~held], is_deep, seed + i) for i, held in enumerate(held_out)
+        _fit_one(values[~held], truth[~held], is_deep, (seed + i) % 2**31)
+        for i, held in enumerate(held_out)
     ]
     output = np.concatenate(
         [*(r.output[:-1] for r in rankers), [sum(r.output[-1] for r in rankers)]]
@@ -72,38 +72,41 @@ def fit(values: Floats, truth: Bools, fold: Ints, seed: int) -> tuple[Ranker, Fl
 
 
 def _fit_one(values: Floats, truth: Bools, is_deep: bool, seed: int) -> Ranker:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.neural_network import MLPClassifier
-
     centre, scale = values.mean(axis=0), np.maximum(values.std(axis=0), 0.5)
     scaled = (values - centre) / scale
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        if is_deep:
-            epochs = int(np.clip(_STEPS * _BATCH / len(truth), 6, 40))
-            network = MLPClassifier(
-                (_HIDDEN,),
-                alpha=ALPHA,
-                batch_size=_BATCH,
-                learning_rate_init=RATE,
-                max_iter=epochs,
-                random_state=seed,
-            ).fit(scaled, truth)
-            hidden, output = (
-                np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True)
-            )
-            ranker = Ranker(hidden, output[:, 0])
-        else:
-            line = LogisticRegression(C=1.0 if values.shape[1] <= 8 else 0.1).fit(scaled, truth)
-            ranker = _linear(line.coef_[0], line.intercept_[0])
+    ranker = _fit_network(scaled, truth, seed) if is_deep else _fit_line(scaled, truth)
     weights = ranker.hidden[:-1] / scale[:, None]
     hidden = np.vstack([weights, ranker.hidden[-1] - centre @ weights])
     return Ranker(hidden.astype(np.float32), ranker.output.astype(np.float32))
 
 
-ALPHA = 0.6
-RATE = 0.002
+def _fit_network(values: Floats, truth: Bools, seed: int) -> Ranker:
+    """The mean of the later epochs' weights, which is steadier than the last epoch's."""
+    from sklearn.neural_network import MLPClassifier
+
+    network = MLPClassifier(
+        (_HIDDEN,),
+        alpha=0.4,
+        batch_size=min(256, len(truth)),
+        learning_rate_init=0.004,
+        random_state=np.random.RandomState(seed),
+    )
+    epochs = []
+    for _ in range(np.clip(_ROWS_TO_SEE // len(truth), 10, 40)):
+        network.partial_fit(values, truth, classes=[False, True])
+        epochs.append([*map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True))])
+    hidden, output = (
+        np.mean(layer, axis=0) for layer in zip(*epochs[len(epochs) // 3 :], strict=True)
+    )
+    return Ranker(hidden, output[:, 0])
+
+
+def _fit_line(values: Floats, truth: Bools) -> Ranker:
+    from sklearn.linear_model import LogisticRegression
+
+    cost = 1.0 if values.shape[1] <= _FEW_COLUMNS else 0.1
+    line = LogisticRegression(C=cost, max_iter=1000).fit(values, truth)
+    return _linear(line.coef_[0], line.intercept_[0])
 
 
 def _linear(weights: Floats, bias: float) -> Ranker:
