@@ -38,4 +38,4 @@ class TrainingRecord:
     curve: tuple[CurvePoint, ...] = ()
     losses: dict[str, int] = field(default_factory=dict)  # gold events, by what became of them
     adapted_to: Adaptation | None = None
-    given_in_answers: bool = False  # whether a given type was found in .a2 files
+    given_in_answers: bool = False  # whether a GOLD type was found in .a2 files

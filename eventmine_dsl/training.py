@@ -26,6 +26,7 @@ from eventmine_dsl.text.parsers import load_parser
 from eventmine_dsl.text.tokens import Tokens, tokenise
 
 _THRESHOLDS = np.round(np.arange(0.05, 0.96, 0.025), 3)
+_LOWEST_THRESHOLD = 0.2  # below it, a poor model's output would be mostly wrong
 _SMALLEST_TARGET_SAMPLE = 200
 
 
@@ -73,7 +74,6 @@ def train(
     rows = scoring.curve(task, *named, _THRESHOLDS.tolist())
     curve = tuple(CurvePoint(t, row.recall, row.precision, row.f) for t, row in rows)
     threshold = _best_threshold(curve) if task.options.ranker else 0.0
-    given = {*task.gold, *task.optional}
     record = TrainingRecord(
         threshold,
         sum(len(document.events) for document in gold),
@@ -82,7 +82,7 @@ def train(
         count_losses(model.graph, findings, learner, threshold),
         adaptation,
         any(
-            m.type in given and m.id not in d.a1_ids
+            m.type in task.gold and m.id not in d.a1_ids
             for d in gold
             if d.layout == "a2"
             for m in d.mentions
@@ -116,7 +116,7 @@ def _check(task: Task, gold: Sequence[Document], stacked: Sequence[Model], targe
     if not learnable:
         raise DataError(
             f"the training corpus has no annotation that task `{task.name}` could learn",
-            hint="it needs .ann or .a2 files; `emdsl compile TASK --corpus DIR` shows what the task rejects",
+            hint="it needs .ann or .a2 files; `emdsl compile --corpus` shows what is rejected",
         )
     ours = {*task.gold, *task.optional}
     theirs = {name for model in stacked for name in (*model.task.gold, *model.task.optional)}
@@ -165,7 +165,9 @@ def _folds(task: Task, tokens: Tokens, documents: int) -> Ints:
 
 
 def _best_threshold(curve: Sequence[CurvePoint]) -> float:
-    """Where F is highest once smoothed, since single points of a small corpus's curve are noisy."""
-    f = np.convolve([point.f for point in curve], [1, 2, 3, 2, 1], "same")
-    usual = np.abs(_THRESHOLDS - 0.35)  # breaks ties, as in a corpus that is learned perfectly
-    return float(_THRESHOLDS[np.argmax(f / 9 - usual)])
+    """Half the best F, which is where F peaks when confidences are calibrated.
+
+    The curve's top is flat, so the place of its highest point is mostly noise.
+    """
+    half = np.clip(max(point.f for point in curve) / 200, _LOWEST_THRESHOLD, None)
+    return float(_THRESHOLDS[np.abs(_THRESHOLDS - half).argmin()])

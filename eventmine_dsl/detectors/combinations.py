@@ -16,7 +16,7 @@ from eventmine_dsl.structure.graph import EventGraph, describe
 from eventmine_dsl.text.symbols import Symbols, mix
 
 FLOOR = -0.9
-COST = 1.0
+COST = 0.4
 MAX_COMBINATIONS = 40  # of one size, for one trigger: those with the best links are kept
 _MOST_NUMBERINGS = 6
 _LIKELY_VARIANT = 0.4

@@ -22,12 +22,14 @@ from eventmine_dsl.detectors.findings import Findings, Sources, Writer
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hedge_rulings import hedge_hints, settle_hedges
 from eventmine_dsl.detectors.hedges import detect_hedges
+from eventmine_dsl.detectors.lexicon import precedents
 from eventmine_dsl.detectors.loop import Judge, Truth
 from eventmine_dsl.detectors.nesting import Events, nest
 from eventmine_dsl.detectors.relations import detect_relations
 from eventmine_dsl.detectors.rulings import Marks, Rulings
 from eventmine_dsl.detectors.track_record import tempered
 from eventmine_dsl.detectors.triggers import detect_triggers
+from eventmine_dsl.features.events import patterns
 from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.learning.ranker import from_margin, probability
 from eventmine_dsl.structure.graph import EventGraph
@@ -68,8 +70,8 @@ def find_events(graph: EventGraph, parsed: Parse, names: Mentions, judge: Judge)
     scene = Scene(task, parsed, parsed.with_heads(names))
     rules = Rulings(graph, scene, judge)
     if judge.has_svms:
-        types, everywhere = _types_to_find(task, judge, False), np.ones(len(parsed.tokens), bool)
-        scene.mentions += detect_triggers(scene, judge, types, everywhere, rules.trigger_hints())
+        types = _types_to_find(task, judge, early=False)
+        scene.mentions += detect_triggers(scene, judge, types, rules.trigger_hints())
     rules.settle_mentions()
 
     if judge.has_svms:
@@ -121,6 +123,9 @@ def _ranked(scene: Scene, judge: Judge, x: Combinations, values: Floats, marks: 
     def is_in_gold(gold: Gold) -> Bools:
         return np.isin(gold_keys_of(scene, x, gold), gold.event_keys)
 
+    document = scene.tokens.document[head]
+    known = precedents(judge, "combination", patterns(scene, x), document, is_in_gold)
+    values = np.hstack([values, known])
     rule = np.where(marks.is_unaided, marks.rule, -1)
     log_odds = ranked("combination", values, np.arange(len(x)), rule, is_in_gold)
     log_odds[is_forced] = _FORCED_LOG_ODDS
@@ -133,8 +138,8 @@ def _ranked(scene: Scene, judge: Judge, x: Combinations, values: Floats, marks: 
         writer = Writer(Findings(scene, x, events), 0)
         pairs = zip(gold.documents, writer.documents(), strict=True)
         right = [scoring.judge(scene.task, expected, answer).right for expected, answer in pairs]
-        document = scene.tokens.document[head[own]].tolist()
-        return np.array([writer.event_ids[row] in right[d] for row, d in enumerate(document)], bool)
+        owners = enumerate(document[own].tolist())
+        return np.array([writer.event_ids[row] in right[d] for row, d in owners], bool)
 
     values = evidence.about_events(scene, x, values, log_odds, events)
     throughout = events.no_surer_than_children(marks.is_unaided[own].astype(np.float32)).confidence

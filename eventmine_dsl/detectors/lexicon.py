@@ -1,5 +1,7 @@
-"""How often a string was right in the training documents, the document at hand aside."""
+"""How often a string or a pattern was right in the training documents, the document at hand aside."""
 
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,9 +22,11 @@ def look_up(
     answers away and later stages would learn to trust them too much.
     """
 
+    keys = keys >> np.uint64(32)  # half a symbol is enough, and halves the table
+
     def votes(gold: Gold) -> tuple[Ints, Ints, Ints]:
         """One row for each key in each document; each row's place among those; and their votes."""
-        _, one, place = np.unique(mix(document, keys), return_index=True, return_inverse=True)
+        _, one, place = np.unique(mix(mix(document), keys), return_index=True, return_inverse=True)
         is_annotated = np.array([bool(d.mentions) for d in gold.documents], bool)[document[one]]
         is_right = np.bincount(place, truth(gold), len(one)) > 0
         return one, place, np.column_stack([is_annotated, is_right]).astype(np.int64)
@@ -31,11 +35,25 @@ def look_up(
         one, _, cast = votes(gold)
         distinct, key = np.unique(keys[one], return_inverse=True)
         counts = np.column_stack([np.bincount(key, c, len(distinct)) for c in cast.T])
-        return np.vstack([distinct, counts.T.astype(np.uint64)])[:, counts[:, 0] > 0]
+        return np.vstack([distinct, counts.T]).astype(np.uint32)[:, counts[:, 0] > 0]
 
     table = judge.recall(name, learn)
-    counts = pick(table[1:].T.astype(np.float32), find(keys, table[0]), 0)
+    counts = pick(table[1:].T, find(keys.astype(np.uint32), table[0]), 0).astype(np.float32)
     if judge.gold is not None:
         _, place, cast = votes(judge.gold)
         counts -= cast[place]
     return counts[:, 0], counts[:, 1]
+
+
+def precedents(
+    judge: Judge, name: str, patterns: Iterable[Symbols], document: Ints, truth: Truth
+) -> Floats:
+    """Two columns for a ranker from each pattern: how often it was right, and how well known.
+
+    An SVM's margin blurs the two: it is near zero both for the new and for the doubtful.
+    """
+    columns, truth = [], cache(truth)
+    for number, keys in enumerate(patterns):
+        seen, right = look_up(judge, f"{name} precedents {number}", keys, document, truth)
+        columns += [np.log((right + 0.3) / (seen - right + 0.9)), np.log1p(seen)]
+    return np.column_stack(columns) / 2

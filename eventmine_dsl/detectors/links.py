@@ -9,8 +9,9 @@ from eventmine_dsl.arrays import Bools, Ints, join, ranks
 from eventmine_dsl.detectors import evidence
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hints import NO_HINTS, Hints
+from eventmine_dsl.detectors.lexicon import precedents
 from eventmine_dsl.detectors.loop import Aside, Judge, Question
-from eventmine_dsl.features.pairs import Ends
+from eventmine_dsl.features.pairs import Ends, patterns
 from eventmine_dsl.features.scene import Links, Pairs, Scene
 from eventmine_dsl.learning.ranker import as_margin
 from eventmine_dsl.task import Task
@@ -127,12 +128,16 @@ def judge_links(
         is_proposed = np.isin(*keys) & np.isfinite(links.margin)
     kept = (selected | is_proposed) & ~is_missed[row]
     found = links[kept]
-    values = evidence.about_links(scene, found, answer.asides[row[kept], 0], stage == "relation")
-    log_odds = judge.rank(
-        stage,
-        values,
-        ends.a[row[kept]],
-        lambda gold: are_right(scene, found, gold, choices.gold_keys(gold)),
-    )
+    anchor = ends.a[row[kept]]
+
+    def is_right(gold: Gold) -> Bools:
+        return are_right(scene, found, gold, choices.gold_keys(gold))
+
+    keys = patterns(scene, Ends.of(scene, found), found.role)
+    values = [
+        evidence.about_links(scene, found, answer.asides[row[kept], 0], stage == "relation"),
+        precedents(judge, stage, keys, scene.tokens.document[anchor], is_right),
+    ]
+    log_odds = judge.rank(stage, np.hstack(values), anchor, is_right)
     found = replace(found, margin=as_margin(log_odds))
     return found[(found.margin > RANKED_FLOOR) | is_proposed[kept]]

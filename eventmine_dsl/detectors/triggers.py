@@ -24,12 +24,12 @@ _LONGEST_REACH = 12
 
 
 def detect_triggers(
-    scene: Scene, judge: Judge, types: Sequence[str], parsed: Bools, hints: Hints = NO_HINTS
+    scene: Scene, judge: Judge, types: Sequence[str], hints: Hints = NO_HINTS
 ) -> Mentions:
-    """Mentions of the given types, among the parsed tokens."""
+    """Mentions of the given types."""
     type_index = ints([scene.task.types.index(name) for name in types])
-    is_proposed = hints.covers(mix(np.arange(len(parsed))))
-    at = np.flatnonzero((_is_candidate(scene, judge, type_index) | is_proposed) & parsed)
+    is_proposed = hints.covers(mix(np.arange(len(scene.tokens))))
+    at = np.flatnonzero(_is_candidate(scene, judge, type_index) | is_proposed)
     cells = mix(at[:, None], type_index)
 
     def truth(gold: Gold) -> Bools:

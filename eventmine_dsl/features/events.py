@@ -44,6 +44,13 @@ def left_out(scene: Scene, x: Combinations) -> tuple[Ints, Ints]:
     return rows[unused], best[link[unused]]
 
 
+def patterns(scene: Scene, x: Combinations) -> Iterator[Symbols]:
+    """Whole descriptions of a combination, whose records in training the ranker looks up."""
+    mentions, roles, paths = scene.mentions, _roles(scene, x), _summary(x, _link_paths(scene))
+    trigger = mix(scene.tokens.stem[mentions.head], scene.types[mentions.type])[x.trigger]
+    yield from (mix(trigger, roles), mix(roles, paths), mix(trigger, paths))
+
+
 @template("event.structure", in_paper=True)
 def structure(scene: Scene, x: Combinations) -> Iterator[Feature]:
     mentions, links = scene.mentions, scene.links

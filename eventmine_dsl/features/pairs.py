@@ -55,6 +55,21 @@ class Ends:
         )
 
 
+def patterns(scene: Scene, x: Ends, role: Ints) -> Iterator[Symbols]:
+    """Whole descriptions of a link, whose records in training the ranker looks up."""
+    word, argument = scene.tokens.lower[x.a], scene.tokens.stem[x.b]
+    for parts in (
+        (x.shape, x.a_kind),
+        (x.shape, x.stem),
+        (x.shape, word, x.a_type, x.b_kind),
+        (x.stem, x.b_type),
+        (x.stem, x.a_type, argument),
+        (x.a_type, x.b_type),
+        (x.a_type, x.b_type, argument),
+    ):
+        yield mix(*parts, role)
+
+
 @template("pair.path", in_paper=True)
 def path(scene: Scene, x: Ends) -> Iterator[Feature]:
     yield feature("path", x.shape)

@@ -1,5 +1,6 @@
 """Dependency trees over a batch's tokens, with each name shown to the parser as one word."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,8 +16,8 @@ from eventmine_dsl.text.tokens import Tokens
 _PLAIN_NAME = "Abc1"
 _LONGEST_NAME = 12
 # A mention with one of these is a phrase or a clause, whose syntax the parser should see.
-_CLAUSE_WORDS = frozenset(
-    ["the", "an", "to", "that", "this", "is", "are", "was", "were", "be", "been", "has", "have", "had", "not", "we", "it", "they", "you", "he", "she"]
+_CLAUSE_WORD = re.compile(
+    "[Tt]h(e|is|ey)|an|to|that|is|are|was|were|be|been|has|have|had|not|[Ww]e|[Ii]t|you|s?he"
 )
 
 
@@ -75,18 +76,16 @@ class Parse:
 
 
 def is_name(tokens: Tokens, mentions: Mentions) -> Bools:
-    clause_words = np.cumsum(np.append(0, tokens.test(lambda w: w.lower() in _CLAUSE_WORDS)))
+    clause_words = np.cumsum(np.append(0, tokens.test(_CLAUSE_WORD.fullmatch)))
     is_short = mentions.last - mentions.first < _LONGEST_NAME
     return is_short & (clause_words[mentions.last + 1] == clause_words[mentions.first])  # type: ignore[no-any-return]
 
 
-def parse(parser: Parser, tokens: Tokens, names: Mentions, wanted: Bools | None = None) -> Parse:
-    """Parse the wanted sentences. The other words of a name become dependents of its last."""
+def parse(parser: Parser, tokens: Tokens, names: Mentions) -> Parse:
+    """The other words of a name become dependents of its last."""
     own = np.arange(len(tokens))
     name_head = _name_heads(tokens, names[is_name(tokens, names)])
-    shown = np.flatnonzero(
-        (name_head == own) & (True if wanted is None else wanted[tokens.sentence])
-    )
+    shown = np.flatnonzero(name_head == own)
     is_plain = tokens.test(lambda word: word.isalpha() and word.islower() and len(word) > 3)
     is_renamed = (np.bincount(name_head, minlength=len(own)) > 1) & ~is_plain
     vocabulary = np.array([*tokens.words, _PLAIN_NAME], object)
