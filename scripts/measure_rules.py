@@ -5,28 +5,21 @@
 DATA holds corpora/pc/train and corpora/pc/devel. Scores are on devel, by the primary criterion.
 """
 
-import argparse
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count, islice
-from pathlib import Path
 
+from measuring import RPF, Data, data_arguments, rpf, table
 from threadpoolctl import threadpool_limits
 
 from eventmine_dsl import rulebook, scoring, training
 from eventmine_dsl.annotations import Document
-from eventmine_dsl.formats.corpus import read_corpus
 from eventmine_dsl.language import load_task
 from eventmine_dsl.pipeline import Model
 from eventmine_dsl.task import Task
 
 TIMED_RULES = 100
-
-
-def report(name: str, model: Model, devel: Sequence[Document]) -> None:
-    row = scoring.headline(model.task, devel, model.predict(devel))
-    print(f"| {name} | {row.recall:.1f} | {row.precision:.1f} | {row.f:.1f} |", flush=True)
 
 
 def many_rules(task: Task) -> Task:
@@ -55,24 +48,25 @@ def seconds(models: Sequence[Model], documents: Sequence[Document], repeats: int
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser = data_arguments(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[20, 260], help="to train on")
     parser.add_argument("--repeats", type=int, default=5, help="of each timing")
     arguments = parser.parse_args()
-    train, devel = (
-        read_corpus(arguments.data / "corpora" / "pc" / part).documents
-        for part in ("train", "devel")
-    )
+    data = Data(arguments.data, arguments.documents)
+    train, devel = data.corpus("pc", "train"), data.corpus("pc", "devel")
     plain, ruled = load_task("pc"), load_task("pc-rules")
 
-    print("| System | Recall | Precision | F |\n|---|---|---|---|")
-    report(f"{len(ruled.rules)} rules alone", rulebook.rules_only(ruled), devel)
+    systems = {f"{len(ruled.rules)} rules alone": rulebook.rules_only(ruled)}
     for size in arguments.sizes:
         first = train[:size]
         without, with_rules = training.train(plain, first), training.train(ruled, first)
-        report(f"{len(first)} documents alone", without, devel)
-        report(f"{len(first)} documents and the rules", with_rules, devel)
+        systems[f"{len(first)} documents alone"] = without
+        systems[f"{len(first)} documents and the rules"] = with_rules
+    rows = (
+        (name, *rpf(scoring.headline(model.task, devel, model.predict(devel))))
+        for name, model in systems.items()
+    )
+    table("Rules on PC devel", ("System", *RPF), rows)
 
     models = [without, with_rules, without.with_rules(many_rules(ruled))]
     base, *others = seconds(models, devel, arguments.repeats)
