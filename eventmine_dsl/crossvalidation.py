@@ -3,13 +3,14 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
 from eventmine_dsl import scoring
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import DataError
+from eventmine_dsl.formats.given import as_input, given_in_answers
 from eventmine_dsl.records import fingerprint
 from eventmine_dsl.task import Task
 
@@ -110,15 +111,7 @@ def _train_and_predict(
 ) -> tuple[list[Document], list[str]]:
     from eventmine_dsl.training import train
 
-    inputs = [_as_input(document) for document in held_out]
+    from_answers = task.gold if given_in_answers(task, training) else ()
+    inputs = [as_input(document, from_answers) for document in held_out]
     model = train(task, training, inputs, "the held-out fold")
     return model.predict(inputs, tally=tally), model.trained_on(held_out)
-
-
-def _as_input(document: Document) -> Document:
-    """What `predict` would read of it, which is nothing from an .a2 file."""
-    if document.layout != "a2":
-        return document
-    return replace(
-        document, mentions=tuple(m for m in document.mentions if m.id in document.a1_ids)
-    )

@@ -15,7 +15,6 @@ from eventmine_dsl import storage, training
 from eventmine_dsl.batch import BatchSettings, inputs, journal, predict_files, read_documents
 from eventmine_dsl.errors import DataError, EmdslError, TaskError
 from eventmine_dsl.formats.corpus import read_corpus
-from eventmine_dsl.formats.output import OutputFolder
 from eventmine_dsl.language import load_task
 from eventmine_dsl.resources import TASKS
 
@@ -97,13 +96,13 @@ def records(folder):
     ]
 
 
-def interrupt(model, source, folder, after=25):
+def interrupt(model, source, folder, after=25, settings=SETTINGS):
     def stop(summary, problems):
         if summary.documents >= after:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        predict_files(model, [source], folder, SETTINGS, stop)
+        predict_files(model, [source], folder, settings, stop)
 
 
 def assert_resumes(model, source, folder, unbroken):
@@ -176,14 +175,6 @@ def test_bulk_input_can_be_written_for_brat(model, source, unbroken, tmp_path):
     assert sum(len(document.events) for document in read_corpus(tmp_path)) == unbroken[1].events
 
 
-def test_an_open_folder_takes_further_files(model, tmp_path):
-    with OutputFolder(tmp_path) as folder:
-        summary = predict_files(model, [EXAMPLE / "input"], folder, BatchSettings(jobs=1))
-        folder.add_file("scores.tsv", b"")
-    assert len(list(tmp_path.glob("*.a2"))) == summary.documents > 0
-    assert (tmp_path / "scores.tsv").exists()
-
-
 @pytest.mark.parametrize(
     ("type_map", "error", "words"),
     [
@@ -252,6 +243,66 @@ def test_another_run_is_refused(model, source, tmp_path):
     (folder / "events-00000.jsonl.gz").write_bytes(gzip.compress(b"{}\n"))
     with pytest.raises(DataError, match="was changed"):
         predict_files(model, [source], folder, SETTINGS)
+
+
+@pytest.mark.parametrize("format", ["a2", "brat"])
+def test_standoff_output_resumes(model, source, tmp_path, format):
+    settings = replace(SETTINGS, format=format)
+    whole = predict_files(model, [source], tmp_path / "whole", settings)
+    folder = tmp_path / "out"
+    predict_files(model, [EXAMPLE / "input"], folder)
+    last_run = contents(folder)
+    interrupt(model, source, folder, 60, settings)
+    assert contents(folder) == last_run
+    with pytest.raises(DataError, match=r"(?s)unfinished run.*--threshold.*--restart"):
+        predict_files(model, [source], folder, replace(settings, threshold=0.9))
+    with next(folder.glob(".*/events.partial")).open("ab") as stream:
+        stream.write(b'["half')
+    summary = predict_files(model, [source], folder, settings)
+    assert summary == replace(whole, resumed=64)
+    assert contents(folder) == contents(tmp_path / "whole")
+    assert sorted(os.listdir(folder)) == sorted(os.listdir(tmp_path / "whole"))  # noqa: PTH208
+
+
+def test_a_corpus_resumes_unless_its_entities_changed(model, tmp_path):
+    corpus = shutil.copytree(EXAMPLE / "input", tmp_path / "in")
+    interrupt(model, corpus, tmp_path / "out", after=1)
+    given = corpus / "input-01.a1"
+    original = given.read_bytes()
+    given.write_bytes(b"")
+    with pytest.raises(DataError, match="differs in its input"):
+        predict_files(model, [corpus], tmp_path / "out", SETTINGS)
+    given.write_bytes(original)
+    assert predict_files(model, [corpus], tmp_path / "out", SETTINGS).resumed == SHARD_ITEMS
+    predict_files(model, [corpus], tmp_path / "whole", replace(SETTINGS, jobs=2))
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("finished", [True, False])
+@pytest.mark.parametrize(("first", "second"), [(None, None), (None, "a2"), ("a2", None)])
+def test_a_restart_discards_the_earlier_run(model, source, tmp_path, first, second, finished):
+    folder, earlier = tmp_path / "out", replace(SETTINGS, format=first)
+    if finished:
+        predict_files(model, [source], folder, earlier)
+    else:
+        interrupt(model, source, folder, 60, earlier)
+    (folder / "notes.md").write_text("mine")
+    (tmp_path / "few.pubtator").write_bytes(gzip.decompress(source.read_bytes()).split(b"\n\n")[0])
+    few, settings = [tmp_path / "few.pubtator"], replace(SETTINGS, format=second)
+    with pytest.raises(DataError, match="--restart"):
+        predict_files(model, few, folder, settings)
+    predict_files(model, few, folder, replace(settings, restart=True))
+    predict_files(model, few, tmp_path / "fresh", settings)
+    assert contents(folder) == contents(tmp_path / "fresh") | {"notes.md": b"mine"}
+
+
+def test_a_restart_keeps_what_was_edited(model, source, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken[0], tmp_path / "out")
+    (folder / "events-00001.jsonl.gz").write_bytes(gzip.compress(b"{}\n"))
+    before = contents(folder)
+    with pytest.raises(DataError, match="was changed"):
+        predict_files(model, [source], folder, replace(SETTINGS, restart=True))
+    assert contents(folder) == before
 
 
 def test_other_files_are_never_overwritten(model, source, tmp_path):

@@ -169,7 +169,8 @@ def test_what_no_task_could_accept_is_the_rarer_use_and_is_reported(tmp_path, li
     (finding,) = draft.diagnostics
     assert finding.cause == cause
     assert finding.location.line == f"{COOKING}; {lines}".count(";") + 1
-    assert f"not learned: {cause} (1)" in " ".join(draft.remarks)
+    assert [finding.cause for finding in draft.diagnostics].count(cause) == 1
+    assert cause not in " ".join(draft.remarks)
 
 
 def test_a_type_that_is_mostly_an_entity_stays_one(tmp_path):

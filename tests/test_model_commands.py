@@ -109,6 +109,14 @@ def test_run_takes_bulk_input_twice_over(emdsl, few):
     emdsl(*command)
     emdsl(*command, "--set", "cost=0.1", status=1)
     assert contents("out", "[!.]*") == first
+    emdsl(*command, "--set", "cost=0.1", "--restart")
+    assert api.load_model("out/model.emdsl").task.options.cost == 0.1
+
+
+def test_predict_never_replaces_the_model_that_it_uses(emdsl, first_run):
+    shutil.copytree(first_run[0], "out")
+    assert "overlaps" in emdsl("predict", "out/model.emdsl", INPUT, "-o", "out", status=1).stderr
+    assert Path("out/model.emdsl").exists()
 
 
 def test_train_counts_what_it_skips_and_goes_on(emdsl, few):
@@ -120,6 +128,15 @@ def test_train_counts_what_it_skips_and_goes_on(emdsl, few):
     for said in ("12 annotated documents", "no .ann or .a2", "notes (1)", "not to be trusted"):
         assert said in result.stdout
     assert len(api.load_model("m").record.fingerprints) == 12
+
+
+def test_train_warns_of_useless_rules_and_of_uncalibrated_confidences(emdsl, few):
+    rule = 'rule hint: add Unseen\n  trigger = ["hugs"]\n'
+    Path("t.task").write_text(f"import example\nPREDICTION Unseen\nTRIGGERS Unseen\n{rule}")
+    plain = ("--set", "ranker=false", "--set", "selection=best")
+    result = emdsl("train", "t.task", "--train", few, "-o", "m", *QUICK, *plain)
+    assert "`hint` cannot help" in result.stderr
+    assert "not calibrated" in result.stdout
 
 
 def test_shifted_offsets_stop_training(emdsl, few):

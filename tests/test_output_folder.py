@@ -1,4 +1,6 @@
+import builtins
 import errno
+import os
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -99,7 +101,7 @@ def test_a_correction_made_during_the_run_is_kept(tmp_path):
 @pytest.mark.parametrize("source", ["out", "out/sub", "out/x.txt", "out/model.emdsl", "."])
 def test_the_output_may_not_overlap_the_input(tmp_path, source):
     with OutputFolder(tmp_path / "out") as out:
-        out.path_for("model.emdsl").write_bytes(b"model")
+        out.add_file("model.emdsl", b"model")
     (tmp_path / "out" / "sub").mkdir()
     with pytest.raises(DataError, match="overlaps"):
         OutputFolder(tmp_path / "out", inputs=[tmp_path / source]).check()
@@ -150,8 +152,8 @@ def test_a_run_stopped_at_any_step_mixes_nothing_and_can_be_repeated(
             return call
 
         with monkeypatch.context() as patch:
-            for name in ("write_bytes", "replace", "unlink"):
-                patch.setattr(Path, name, failing(getattr(Path, name)))
+            for owner, name in ((builtins, "open"), (os, "replace"), (Path, "unlink")):
+                patch.setattr(owner, name, failing(getattr(owner, name)))
             try:
                 run(folder, "b", "c")
             except (KeyboardInterrupt, DataError):

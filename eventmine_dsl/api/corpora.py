@@ -10,7 +10,6 @@ from eventmine_dsl.errors import DataError, Diagnostic
 from eventmine_dsl.formats.annotated import read_annotated
 from eventmine_dsl.formats.integrity import in_file_order
 from eventmine_dsl.formats.reading import Corpus
-from eventmine_dsl.language import load_task
 from eventmine_dsl.task import Task
 
 PathLike = str | os.PathLike[str]
@@ -52,6 +51,8 @@ def compare(
 
 
 def as_task(task: TaskLike) -> Task:
+    from eventmine_dsl.language import load_task
+
     return task if isinstance(task, Task) else load_task(task)
 
 

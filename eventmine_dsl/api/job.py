@@ -1,8 +1,9 @@
 """The main job: train, predict, validate, score, and leave it all in one folder."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,13 +18,14 @@ from eventmine_dsl.api.corpora import (
     as_task,
     predictions_in,
 )
-from eventmine_dsl.api.outputs import RecordingFolder, check_writable
-from eventmine_dsl.errors import DataError, Diagnostic, Location, TaskError
-from eventmine_dsl.files import write_atomically
+from eventmine_dsl.api.outputs import check_writable
+from eventmine_dsl.errors import Diagnostic, TaskError
 from eventmine_dsl.formats.corpus import Source, read_document
+from eventmine_dsl.formats.given import given_in_answers
 from eventmine_dsl.formats.jsonl import JSONL_SUFFIXES, read_jsonl, scan_jsonl
-from eventmine_dsl.formats.output import PREDICTIONS, Format, OutputFolder
+from eventmine_dsl.formats.output import add_missing
 from eventmine_dsl.formats.reading import Corpus, Reading
+from eventmine_dsl.formats.rendering import Format
 from eventmine_dsl.task import Task
 
 if TYPE_CHECKING:
@@ -59,6 +61,7 @@ def run(
     threshold: float | None = None,
     type_map: Mapping[str, str] | None = None,
     jobs: int | None = None,
+    restart: bool = False,
     progress: models.Progress = models.silent,
 ) -> Run:
     """Trains on `train` and predicts `input`, which default to the task's own corpora.
@@ -66,50 +69,51 @@ def run(
     With no training corpus from either place, the task's rules extract alone.
     """
     from eventmine_dsl import batch, storage
-    from eventmine_dsl.batch.inputs import find_inputs
+    from eventmine_dsl.batch.run import Batch
     from eventmine_dsl.structure.summary import summarise_corpus
 
     task, output = as_task(task), Path(output)
     source = _input_of(task, input)
     train = task.options.train if train is None else train
     settings = batch.BatchSettings(
-        format, models.checked_threshold(threshold), type_map or {}, jobs=jobs
+        format, models.checked_threshold(threshold), type_map or {}, jobs=jobs, restart=restart
     )
-    found = find_inputs([source])
-    in_parts = any(isinstance(entry, Path) for entry in found) and format in (None, "jsonl")
-    read = [source, *([Path(train)] if isinstance(train, str | Path) else [])]
-    folder = RecordingFolder(output, format, inputs=read, task=task)
-    _check(task, found, settings, folder, in_parts)
-    gold = _gold_among(task, found)
-
-    tally: Counter[str] = Counter()
-    target = batch.read_documents([source], lambda problem: None, type_map=settings.type_map)
-    name = source.resolve().name
     corpus = None if train is None else as_corpus(train)
     learned = None if corpus is None else summarise_corpus(task, corpus)
+    in_answers = given_in_answers(task, learned.documents if learned else ())
+    also_read = [Path(train)] if isinstance(train, str | Path) else []
+    job = Batch(task, [source], output, settings, in_answers, also_read, (MODEL, REPORT, SCORES))
+    check_writable(output / MODEL)
+    gold = _gold_among(task, job.inputs)
+
+    def inputs(type_map: Mapping[str, str]) -> Iterator[Document]:
+        return batch.read_documents(
+            [source], lambda problem: None, type_map=type_map, from_answers=job.from_answers
+        )
+
+    tally: Counter[str] = Counter()
+    target, name = inputs(settings.type_map), source.resolve().name
     model = models.train(task, corpus, target, target_name=name, progress=progress, tally=tally)
     saved = storage.dumps(model)
     model = storage.loads(saved)  # so that `predict` with the file gives just the same
 
     def tell(summary: "Summary", problems: object) -> None:
-        if in_parts:  # days of work may follow, and the folder is now known to be this model's
-            _add_missing(output, {MODEL: saved})
+        if job.in_parts:  # days of work may follow, and the folder is now known to be this model's
+            add_missing(output, MODEL, saved)
         progress(f"documents predicted: {summary.documents:,}")
 
     progress("predicting")
-    if in_parts:
-        summary = batch.predict_files(model, [source], output, settings, tell)
-        result = Run(model, learned, summary, gold, tally)
-        written = (d for part in sorted(output.glob("*.jsonl.gz")) for d in read_jsonl(part))
-        files = _review(result, written, source, settings, progress)
-        _add_missing(output, {MODEL: saved, **files})
-        return result
-    with folder:
-        summary = batch.predict_files(model, [source], folder, settings, tell)
-        result = Run(model, learned, summary, gold, tally)
-        files = _review(result, folder.documents, source, settings, progress)
-        for name, content in {MODEL: saved, **files}.items():
-            folder.add_file(name, content)
+    with job.writing():
+        result = Run(model, learned, job.predict(model, saved, tell), gold, tally)
+        if job.in_parts:
+            parts = sorted(output.glob("*.jsonl.gz"))
+            written: Iterable[Document] = (d for part in parts for d in read_jsonl(part))
+        else:
+            written = job.folder.documents()
+        files = {MODEL: saved, **_review(result, written, inputs({}), settings, progress)}
+        add = partial(add_missing, output) if job.in_parts else job.folder.add_file
+        for name, content in files.items():
+            add(name, content)
     return result
 
 
@@ -120,35 +124,6 @@ def _input_of(task: Task, input: PathLike | None) -> Path:
             'give it with --input PATH, or add `set input = "PATH"` to the task',
         )
     return Path(path)
-
-
-def _check(
-    task: Task,
-    found: Sequence[Source | Path],
-    settings: "BatchSettings",
-    folder: OutputFolder,
-    in_parts: bool,
-) -> None:
-    """Whatever would stop the prediction is found before the training."""
-    from eventmine_dsl.batch import fit, journal
-
-    fit.check_map(task, settings.type_map)
-    if not in_parts:
-        journal.refuse_unfinished(folder.path)
-    if not (in_parts and (folder.path / journal.STATE).exists()):  # that has checks of its own
-        folder.check()
-    if in_parts and (folder.path / PREDICTIONS).exists():
-        hint, place = "choose another output folder", Location(str(folder.path))
-        raise DataError("this folder holds a run on input of another format", hint, place)
-    check_writable(folder.path / MODEL)
-    fit.check_gold_is_supplied(task, found, settings)
-
-
-def _add_missing(folder: Path, files: Mapping[str, bytes]) -> None:
-    """A folder of bulk output only ever holds one run, so a file that is there already stays."""
-    for name, content in files.items():
-        if not (folder / name).exists():
-            write_atomically(folder / name, content)
 
 
 def _gold_among(task: Task, found: Iterable[Source | Path]) -> Corpus:
@@ -180,12 +155,11 @@ def _annotated(entry: Source | Path) -> list[Reading]:
 def _review(
     result: Run,
     predictions: Iterable[Document],
-    source: Path,
+    inputs: Iterable[Document],
     settings: "BatchSettings",
     progress: models.Progress,
 ) -> dict[str, bytes]:
     """Validates and scores the predictions. Returns the files that say so."""
-    from eventmine_dsl.batch import read_documents
     from eventmine_dsl.reports.view import render_page
     from eventmine_dsl.scoring.tables import to_tsv
     from eventmine_dsl.structure.validate import validate
@@ -209,8 +183,13 @@ def _review(
     progress("scoring")
     result.scores = scoring.evaluate(task, gold, result.scored)
     result.seen = model.trained_on(gold)
-    inputs = (d for d in read_documents([source], lambda problem: None) if d.id in expected)
-    candidates = models.predict_documents(model, inputs, 0.0, settings.type_map)
+    candidates = result.scored
+    if model.record.threshold if settings.threshold is None else settings.threshold:
+        # The curve needs what the threshold has cut, which the output does not hold.
+        again = (document for document in inputs if document.id in expected)
+        candidates = models.predict_documents(model, again, 0.0, settings.type_map)
     curve = scoring.curve(task, gold, candidates, _THRESHOLDS)
+    if not task.options.ranker:
+        title += " (confidences are not calibrated)"
     page = render_page(drawn, task, gold, title, curve)
     return {REPORT: page.encode(), SCORES: to_tsv(result.scores).encode()}

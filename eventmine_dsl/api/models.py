@@ -6,17 +6,18 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
-from eventmine_dsl import crossvalidation
+from eventmine_dsl import crossvalidation, resources
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.api.corpora import Documents, PathLike, TaskLike, as_task, gold_of
 from eventmine_dsl.api.rules import check_rules
 from eventmine_dsl.errors import DataError, Diagnostic, EmdslError, TaskError
+from eventmine_dsl.formats.given import given_in_answers
 from eventmine_dsl.formats.reading import Reading
 from eventmine_dsl.task import Task
 
 if TYPE_CHECKING:
     from eventmine_dsl.batch import Summary
-    from eventmine_dsl.formats.output import Format
+    from eventmine_dsl.formats.rendering import Format
     from eventmine_dsl.pipeline import Model
 
 Progress = Callable[[str], None]
@@ -52,7 +53,8 @@ def train(
     if isinstance(target, str | os.PathLike):
         target_name = target_name or Path(target).resolve().name
         # The target is only sampled, so a record that cannot be read costs nothing.
-        target = read_documents([Path(target)], report=lambda problem: None)
+        in_answers = task.gold if given_in_answers(task, documents) else ()
+        target = read_documents([Path(target)], lambda problem: None, from_answers=in_answers)
     return training.train(task, documents, target, target_name, progress, tally)
 
 
@@ -173,17 +175,14 @@ def check_given(task: Task, documents: Collection[Document], type_map: Mapping[s
 
 
 def lacking_gold(task: Task, others: Collection[str], give: str, mapping: str) -> DataError:
-    found = f"only {', '.join(sorted(others))}" if others else "no entities"
+    from eventmine_dsl.batch.fit import no_gold
+
     fix = f"rename the types with {mapping}" if others else give
-    return DataError(
-        f"the model needs entities of its GOLD types ({', '.join(task.gold)}), "
-        f"but the text has {found}",
-        f"{fix}; or use a model whose entity types are OPTIONAL or PREDICTION, which finds them",
-    )
+    return no_gold(task, others, "the text has", fix)
 
 
 def predict_files(
-    model: "Model",
+    model: "Model | PathLike",
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
@@ -193,16 +192,34 @@ def predict_files(
     keep_references: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
+    restart: bool = False,
     progress: BatchProgress | None = None,
 ) -> "Summary":
-    """Extracts events from files and folders of any format and size, into the folder `output`."""
-    from eventmine_dsl import batch
+    """Extracts events from files and folders of any format and size, into the folder `output`.
+
+    `model` may be a file or a bundled name, which starts sooner than a model in memory does.
+    """
+    from eventmine_dsl import batch, storage
 
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     settings = batch.BatchSettings(
-        format, checked_threshold(threshold), type_map or {}, keep_references, jobs, scheduler
+        format,
+        checked_threshold(threshold),
+        type_map or {},
+        keep_references,
+        jobs,
+        scheduler,
+        restart,
     )
-    return batch.predict_files(model, map(Path, paths), Path(output), settings, progress)
+    saved, files = None, []
+    if isinstance(model, str | os.PathLike):
+        name = os.fspath(model)
+        files = [f for f in (Path(name), resources.MODELS / f"{name}.emdsl") if f.is_file()][:1]
+        saved = files[0].read_bytes() if files else None
+        model = storage.loads(saved, f"the model `{name}`") if saved else storage.load(name)
+    return batch.predict_files(
+        model, map(Path, paths), Path(output), settings, progress, saved=saved, also_read=files
+    )
 
 
 def checked_threshold(threshold: float | None) -> float | None:

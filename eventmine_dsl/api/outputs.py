@@ -3,26 +3,11 @@
 import os
 import tempfile
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 
-from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import DataError, Location
 from eventmine_dsl.files import writing
 from eventmine_dsl.formats.corpus import SUFFIXES
-from eventmine_dsl.formats.output import OutputFolder
-
-
-class RecordingFolder(OutputFolder):
-    """Remembers its documents, so that they can be judged before the folder is published."""
-
-    @cached_property
-    def documents(self) -> list[Document]:
-        return []
-
-    def add(self, document: Document) -> None:
-        super().add(document)
-        self.documents.append(document)
 
 
 def check_writable(path: Path, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:

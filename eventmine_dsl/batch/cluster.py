@@ -11,8 +11,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from eventmine_dsl.batch.inputs import Shard
-from eventmine_dsl.batch.settings import BatchSettings
-from eventmine_dsl.batch.shard import ShardResult, predict_shard
+from eventmine_dsl.batch.shard import ShardResult, Work
 from eventmine_dsl.batch.workers import READ_AHEAD, RESUME_HINT, Results, in_order
 from eventmine_dsl.errors import EmdslError
 
@@ -55,28 +54,28 @@ class _ModelPlugin(distributed.WorkerPlugin):
 class _Parcel:
     """Keeps Dask from searching a shard's tuples for tasks."""
 
-    def __init__(self, shard: Shard, settings: BatchSettings) -> None:
+    def __init__(self, shard: Shard, work: Work) -> None:
         self.shard = shard
-        self.settings = settings
+        self.work = work
 
 
 def _work(plugin: str, parcel: _Parcel) -> ShardResult:
     plugins: dict[str, Any] = distributed.get_worker().plugins
     with _one_shard_at_a_time:
-        return predict_shard(plugins[plugin].model, parcel.shard, parcel.settings)
+        return parcel.work(plugins[plugin].model, parcel.shard)
 
 
 def run_on_cluster(
-    model: bytes, run_name: str, shards: Iterable[Shard], settings: BatchSettings
+    model: bytes, run_name: str, shards: Iterable[Shard], work: Work, scheduler: str
 ) -> Results:
     """`run_name` is the same when a run is resumed, which frees what a killed one left behind."""
     try:
         client: Any = distributed.Client(  # type: ignore[no-untyped-call]
-            settings.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
+            scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
         )
     except (OSError, ValueError) as error:
         raise EmdslError(
-            f"cannot reach a Dask scheduler at {settings.scheduler}: {error}",
+            f"cannot reach a Dask scheduler at {scheduler}: {error}",
             "give the address that `dask scheduler` printed, such as tcp://HOST:8786",
         ) from error
 
@@ -91,7 +90,7 @@ def run_on_cluster(
         client.register_plugin(_ModelPlugin(model), name=run_name)
         yield from in_order(
             shards,
-            lambda shard: client.submit(_work, run_name, _Parcel(shard, settings), pure=False),
+            lambda shard: client.submit(_work, run_name, _Parcel(shard, work), pure=False),
             lambda: window(time.monotonic() // _RECOUNT_SECONDS),
         )
     except ImportError as error:

@@ -1,7 +1,9 @@
 """Checks, made before the slow work starts, that the input gives the model what it needs."""
 
+import re
+import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from eventmine_dsl.batch.inputs import Input, items_of, read_item
 from eventmine_dsl.batch.settings import BatchSettings
@@ -27,7 +29,9 @@ def check_map(task: Task, type_map: Mapping[str, str]) -> None:
         raise TaskError(problems)
 
 
-def check_gold_is_supplied(task: Task, inputs: Iterable[Input], settings: BatchSettings) -> None:
+def check_gold_is_supplied(
+    task: Task, inputs: Iterable[Input], settings: BatchSettings, from_answers: Collection[str]
+) -> None:
     """Reads up to the first mention of a GOLD type, and raises if there is none."""
     if not task.gold:
         return
@@ -35,7 +39,7 @@ def check_gold_is_supplied(task: Task, inputs: Iterable[Input], settings: BatchS
     layouts = set()
     annotated = 0
     for entry in inputs:
-        for item in items_of([entry]):
+        for item in items_of([entry], from_answers):
             if isinstance(item, Record) and item.format == "PubMed XML":  # it has no entities
                 layouts.add("bulk")
                 break
@@ -53,11 +57,39 @@ def check_gold_is_supplied(task: Task, inputs: Iterable[Input], settings: BatchS
         raise _no_gold(task, others, "the input has")
 
 
-def _no_gold(task: Task, others: Counter[str], subject: str) -> DataError:
+def map_advice(task: Task, theirs: Collection[str]) -> str:
+    """The --map to try for the input's types. A match is a name that holds the other's words."""
+    taken = sorted({*task.gold, *task.optional})
+    if not (taken and theirs):
+        return ""
+    options, unmatched = [], []
+    for name in sorted(theirs):
+        if close := [t for t in taken if _words(name) <= _words(t) or _words(t) <= _words(name)]:
+            options += ["--map", f"{name}={min(close, key=len)}"]
+        else:
+            unmatched.append(name)
+    advice = [f"add {shlex.join(options)}"] if options else []
+    if unmatched:
+        advice.append(
+            f"rename {', '.join(unmatched)} with --map THEIRS=MODELS if the model has such a type "
+            f"(it takes {', '.join(taken)})"
+        )
+    return "; ".join(advice)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", name).lower().split()) or {name}
+
+
+def _no_gold(task: Task, others: Collection[str], subject: str) -> DataError:
+    advice = map_advice(task, [name for name in others if name not in task.types])
+    return no_gold(task, others, subject, advice or "give the entities")
+
+
+def no_gold(task: Task, others: Collection[str], subject: str, fix: str) -> DataError:
     found = f"only {', '.join(sorted(others))}" if others else "no entities"
-    fix = "rename the input's types with --map THEIRS=MODELS" if others else "give the entities"
     return DataError(
         f"the model needs entities of its GOLD types ({', '.join(task.gold)}), "
         f"but {subject} {found}",
-        f"{fix}, or use a model whose entity types are OPTIONAL or PREDICTION, which finds them",
+        f"{fix}; or use a model whose entity types are OPTIONAL or PREDICTION, which finds them",
     )

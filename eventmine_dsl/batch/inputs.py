@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import DataError, Diagnostic, Location
 from eventmine_dsl.formats import bulk, corpus
+from eventmine_dsl.formats.checksums import digest_of_file
 from eventmine_dsl.formats.corpus import Reading, Source
 from eventmine_dsl.formats.output import PREDICTIONS
 from eventmine_dsl.formats.reading import unreadable
@@ -99,22 +100,26 @@ def files_of(entry: Input) -> list[Path]:
     return [file for file in (entry.txt, entry.a1, entry.ann) if file] or [Path(entry.a2 or "")]
 
 
-def checksum(inputs: Iterable[Input]) -> str:
+def checksum(inputs: Iterable[Input], from_answers: Collection[str] = ()) -> str:
     """Changes with the content or the order of the input, but not with its place or its dates."""
     total = hashlib.sha256()
     for entry in inputs:
         total.update(os.fsencode(entry.id) if isinstance(entry, Source) else b"")
-        for file in files_of(entry):
-            total.update(b"\0")
-            with suppress(OSError), file.open("rb") as stream:  # reported when it is read
-                total.update(hashlib.file_digest(stream, "sha256").digest())
+        files = files_of(entry)
+        if from_answers and isinstance(entry, Source) and entry.a2:
+            files.append(entry.a2)
+        for file in files:
+            total.update(file.suffix.lower().encode() if isinstance(entry, Source) else b"\0")
+            with suppress(OSError):  # reported when it is read
+                total.update(digest_of_file(file).encode())
     return total.hexdigest()
 
 
-def items_of(inputs: Iterable[Input]) -> Iterator[Item]:
+def items_of(inputs: Iterable[Input], from_answers: Collection[str] = ()) -> Iterator[Item]:
+    """Of an .a2 file, only the mentions of the types `from_answers` are read."""
     for entry in inputs:
         if isinstance(entry, Source):
-            yield corpus.read_document(entry, answers=False)
+            yield corpus.read_document(entry, from_answers)
         else:
             yield from bulk.split_file(entry)
 
@@ -123,10 +128,10 @@ def read_item(item: Item, keep_references: bool) -> Reading:
     return bulk.parse_record(item, keep_references) if isinstance(item, bulk.Record) else item
 
 
-def shards_of(inputs: Iterable[Input]) -> Iterator[Shard]:
+def shards_of(inputs: Iterable[Input], from_answers: Collection[str] = ()) -> Iterator[Shard]:
     shard: Shard = []
     characters = 0
-    for item in items_of(inputs):
+    for item in items_of(inputs, from_answers):
         shard.append(item)
         if isinstance(item, bulk.Record):
             characters += len(item.data) // _BYTES_PER_CHARACTER[item.format]
@@ -145,12 +150,14 @@ def read_documents(
     *,
     type_map: Mapping[str, str] | None = None,
     keep_references: bool = False,
+    from_answers: Collection[str] = (),
 ) -> Iterator[Document]:
-    """The documents of any input, one at a time. No .a2 file is opened.
+    """The documents of any input, one at a time.
 
+    No .a2 file is opened, except for the mentions of the types `from_answers`.
     Every finding goes to `report`. Without it, a document that cannot be read raises DataError.
     """
-    for item in items_of(find_inputs(paths)):
+    for item in items_of(find_inputs(paths), from_answers):
         reading = read_item(item, keep_references)
         if report:
             for problem in reading.diagnostics:

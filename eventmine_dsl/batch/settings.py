@@ -3,21 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from eventmine_dsl.errors import Diagnostic
+from eventmine_dsl.formats.rendering import Format
 
 PROBLEMS_KEPT = 50
 
 
 @dataclass(frozen=True)
 class BatchSettings:
-    format: Literal["a2", "brat", "jsonl"] | None = None  # None follows the input
+    format: Format | None = None  # None follows the input
     threshold: float | None = None
     type_map: Mapping[str, str] = field(default_factory=dict)  # the input's type -> the model's
     keep_references: bool = False  # BioC passages of references and peer review
     jobs: int | None = None  # None is every usable core, if the input is large enough to gain
     scheduler: str | None = None  # the address of a Dask scheduler
+    restart: bool = False  # discard the output folder's earlier run, unless it was edited
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Summary:
     problems: list[Diagnostic] = field(default_factory=list)  # the first few of each severity
     lacking: tuple[str, ...] = ()  # GOLD types of which the input has no mention
     unused_mappings: tuple[str, ...] = ()  # types in the map that the input does not have
+    map_advice: str = ""  # how to put unmapped entities to use
 
     @property
     def ok(self) -> bool:

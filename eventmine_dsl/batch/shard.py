@@ -2,7 +2,7 @@
 
 import gzip
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from eventmine_dsl.batch.settings import BatchSettings, Summary
 from eventmine_dsl.errors import DataError, Diagnostic, Location
 from eventmine_dsl.formats.integrity import without
 from eventmine_dsl.formats.jsonl import dump_line
+from eventmine_dsl.formats.rendering import pack, render
 
 if TYPE_CHECKING:
     from eventmine_dsl.pipeline import Model
@@ -21,17 +22,29 @@ if TYPE_CHECKING:
 
 @dataclass
 class ShardResult:
-    """For the format "jsonl" the documents come packed, to spare the main process that work."""
-
     counts: Summary = field(default_factory=Summary)
     problems: list[Diagnostic] = field(default_factory=list)  # an error is a skipped record
     documents: list[Document] = field(default_factory=list)
-    packed: bytes = b""
+    packed: bytes = b""  # in place of the documents, what is to be saved of them
 
     @property
     def log(self) -> bytes:
         text = "".join(f"{problem}\n\n" for problem in self.problems)
         return text.encode(errors="backslashreplace")
+
+
+Work = Callable[["Model", Shard], ShardResult]
+
+
+def work(model: "Model", shard: Shard, settings: BatchSettings, in_parts: bool) -> ShardResult:
+    """Predicts a shard and packs the result, to spare the main process that work."""
+    result = predict_shard(model, shard, settings)
+    documents, result.documents = result.documents, []
+    if not in_parts:
+        result.packed = b"".join(pack(render(d, settings.format)) for d in documents)
+    elif documents:
+        result.packed = gzip.compress(b"".join(map(dump_line, documents)), 5, mtime=0)
+    return result
 
 
 def predict_shard(model: "Model", shard: Shard, settings: BatchSettings) -> ShardResult:
@@ -61,9 +74,6 @@ def predict_shard(model: "Model", shard: Shard, settings: BatchSettings) -> Shar
     result.documents = [answer for _, answer in sorted(predicted.items()) if answer]
     counts.documents = len(result.documents)
     counts.events = sum(len(document.events) for document in result.documents)
-    if settings.format == "jsonl" and result.documents:
-        lines = b"".join(map(dump_line, result.documents))
-        result.packed, result.documents = gzip.compress(lines, 5, mtime=0), []
     return result
 
 

@@ -1,5 +1,6 @@
 """Running the shard function in this process, or in a pool of processes on this machine."""
 
+import gc
 import os
 import signal
 import threading
@@ -12,8 +13,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Protocol
 
 from eventmine_dsl.batch.inputs import Shard
-from eventmine_dsl.batch.settings import BatchSettings
-from eventmine_dsl.batch.shard import ShardResult, predict_shard
+from eventmine_dsl.batch.shard import ShardResult, Work
 from eventmine_dsl.errors import EmdslError
 
 if TYPE_CHECKING:
@@ -46,38 +46,36 @@ def in_order(
 
 
 def run_locally(
-    model: "Model", dump: Callable[[], bytes], shards: Iterator[Shard], settings: BatchSettings
+    model: "Model", saved: bytes, shards: Iterator[Shard], work: Work, wanted: int | None
 ) -> Results:
     head = list(islice(shards, 2 * _SHARDS_TO_REPAY_A_WORKER))
     jobs = 1
-    if len(head) == 2 * _SHARDS_TO_REPAY_A_WORKER or (settings.jobs and len(head) > 1):
+    if len(head) == 2 * _SHARDS_TO_REPAY_A_WORKER or (wanted and len(head) > 1):
         from joblib import cpu_count  # it knows affinity masks and container quotas
 
-        most = settings.jobs or cpu_count()
-        each = 1 if settings.jobs else _SHARDS_TO_REPAY_A_WORKER
+        most = wanted or cpu_count()
+        each = 1 if wanted else _SHARDS_TO_REPAY_A_WORKER
         head += islice(shards, max(most * each - len(head), 0))
         jobs = min(most, len(head) // each)
     if jobs > 1:
-        yield from _run_in_pool(dump(), chain(head, shards), settings, jobs)
+        yield from _run_in_pool(saved, chain(head, shards), work, jobs)
     else:
-        yield from (predict_shard(model, shard, settings) for shard in chain(head, shards))
+        yield from (work(model, shard) for shard in chain(head, shards))
 
 
-def _run_in_pool(
-    model: bytes, shards: Iterable[Shard], settings: BatchSettings, jobs: int
-) -> Results:
+def _run_in_pool(model: bytes, shards: Iterable[Shard], work: Work, jobs: int) -> Results:
     # Unlike multiprocessing's, loky's workers do not run the caller's script again.
     from joblib.externals.loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(
         jobs,
         initializer=_start_worker,
-        initargs=(model, os.getpid()),
+        initargs=(model, os.getpid(), gc.get_threshold()[0]),
         env={f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES},
     )
     try:
         yield from in_order(
-            shards, lambda shard: pool.submit(_work, shard, settings), lambda: READ_AHEAD * jobs
+            shards, lambda shard: pool.submit(_work, shard, work), lambda: READ_AHEAD * jobs
         )
     except BrokenExecutor as error:
         hint = f"{RESUME_HINT}; if memory ran out, with a smaller --jobs"
@@ -86,8 +84,9 @@ def _run_in_pool(
         pool.shutdown(kill_workers=True)
 
 
-def _start_worker(model: bytes, parent: int) -> None:
+def _start_worker(model: bytes, parent: int, objects_between_collections: int) -> None:
     global _model_bytes
+    gc.set_threshold(objects_between_collections)
     _model_bytes = model
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
@@ -109,5 +108,5 @@ def _model() -> "Model":
     return loads(_model_bytes)
 
 
-def _work(shard: Shard, settings: BatchSettings) -> ShardResult:
-    return predict_shard(_model(), shard, settings)
+def _work(shard: Shard, work: Work) -> ShardResult:
+    return work(_model(), shard)

@@ -79,6 +79,10 @@ Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", metavar="N", min=1, help="Worker processes. Default: all cores."),
 ]
+Restart = Annotated[
+    bool,
+    typer.Option("--restart", help="Discard the folder's earlier run, unless it was edited."),
+]
 Rules = Annotated[
     str | None, typer.Option("--task", metavar="FILE", help="Apply this task's rules.")
 ]

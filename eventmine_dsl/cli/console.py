@@ -1,6 +1,5 @@
 """Printing: results to standard output, the rest to standard error, and users' text as text."""
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,13 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from eventmine_dsl.errors import Diagnostic
-from eventmine_dsl.reports import terminal
+from eventmine_dsl.formats import terminal
 
 FINDINGS_SHOWN = 8
 SEE_VALIDATE = "`emdsl validate` lists each faulty line"
 _PIPE_WIDTH = 200
-_NAMES_SHOWN = 5
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class _Console(Console):
@@ -31,18 +28,17 @@ def _console(stderr: bool) -> Console:
     return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
-def plain(text: str, style: str = "") -> Text:
-    """Keeps line ends and tabs, and spells out whatever else would steer a terminal."""
-    return Text(_CONTROL.sub(lambda sign: ascii(sign[0])[1:-1], text), style)
+def _lines(text: str, style: str = "") -> Text:
+    return terminal.plain(text, style, lines=True)
 
 
 def show(result: RenderableType, style: str = "") -> None:
     is_text = isinstance(result, str)
-    _console(False).print(plain(str(result), style) if is_text else result, soft_wrap=is_text)
+    _console(False).print(_lines(str(result), style) if is_text else result, soft_wrap=is_text)
 
 
 def log(message: str, style: str = "") -> None:
-    _console(True).print(plain(message, style), soft_wrap=True)
+    _console(True).print(_lines(message, style), soft_wrap=True)
 
 
 def warn(message: str, hint: str | None = None) -> None:
@@ -50,7 +46,7 @@ def warn(message: str, hint: str | None = None) -> None:
 
 
 def show_finding(finding: Diagnostic) -> None:
-    text = plain(f"{finding}\n")
+    text = _lines(f"{finding}\n")
     text.stylize("bold red" if finding.severity == "error" else "yellow", 0, len(finding.severity))
     _console(True).print(text, soft_wrap=True)
 
@@ -58,11 +54,29 @@ def show_finding(finding: Diagnostic) -> None:
 def show_findings(
     findings: Sequence[Diagnostic], rest: str, counts: Counter[str] | None = None
 ) -> None:
-    """The first few, one of each cause before a second of any, and then the counts by cause.
+    """The first few, and then the counts by cause.
 
     `rest` says where to see them all. `counts` is needed if `findings` is itself only a sample.
     """
     counts = counts or Counter(finding.cause or "other" for finding in findings)
+    _show_first(findings)
+    if counts.total() > FINDINGS_SHOWN:
+        log(f"{counts.total():,} findings in all; {rest}:")
+        log("".join(f"{count:>9,}  {cause}\n" for cause, count in counts.most_common()))
+
+
+def show_skipped(findings: Sequence[Diagnostic]) -> None:
+    """The first few findings, and as part of the result, the counts of all by cause."""
+    causes = Counter(finding.cause or "other" for finding in findings)
+    _show_first(findings)
+    if len(findings) > FINDINGS_SHOWN:
+        log(f"{len(findings):,} findings in all; {SEE_VALIDATE}")
+    if causes:
+        show(table(("Skipped or doubtful", "count"), causes.most_common()))
+
+
+def _show_first(findings: Sequence[Diagnostic]) -> None:
+    """One of each cause comes before a second of any."""
     seen: Counter[str] = Counter()
     turns = []
     for place, finding in enumerate(findings):
@@ -70,9 +84,6 @@ def show_findings(
         turns.append((seen[finding.cause], finding.severity != "error", place))
     for place in sorted(place for *_, place in sorted(turns)[:FINDINGS_SHOWN]):
         show_finding(findings[place])
-    if counts.total() > FINDINGS_SHOWN:
-        log(f"{counts.total():,} findings in all; {rest}:")
-        log("".join(f"{count:>9,}  {cause}\n" for cause, count in counts.most_common()))
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
@@ -97,11 +108,6 @@ def listing(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} ({count:,})" for name, count in counts.items())
 
 
-def some(names: Sequence[str]) -> str:
-    more = ", ..." if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
-
-
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """Shows the stage: as a moving bar on a terminal, and as plain lines elsewhere."""
@@ -113,9 +119,9 @@ def progress() -> Iterator[Callable[[str], None]]:
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     with Progress(*columns, console=_console(True), transient=True, redirect_stdout=False) as bar:
         job = bar.add_task("", total=None)
-        yield lambda stage: bar.update(job, description=plain(stage).plain)
+        yield lambda stage: bar.update(job, description=terminal.plain(stage).plain)
 
 
 def show_verbatim(text: str) -> None:
     """Keeps tabs, which rich would turn into spaces, and is quick for any number of lines."""
-    sys.stdout.write(plain(text).plain)
+    sys.stdout.write(_lines(text).plain)

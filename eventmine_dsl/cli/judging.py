@@ -78,6 +78,7 @@ def compare(
     from eventmine_dsl import api
     from eventmine_dsl.api.corpora import read_answers
     from eventmine_dsl.cli import console
+    from eventmine_dsl.formats.terminal import some
 
     task, expected = api.load_task(name), api.read_corpus(gold)
     first, second = read_answers(a, gold), read_answers(b, gold)
@@ -86,7 +87,7 @@ def compare(
         if missing:
             console.warn(
                 f"{path} has no answer for {console.counted(len(missing), 'document')}, "
-                f"whose gold counts as missed: {console.some(missing)}"
+                f"whose gold counts as missed: {some(missing)}"
             )
     if as_json:
         typer.echo(json.dumps(asdict(result), indent=2))

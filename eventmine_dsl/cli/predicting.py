@@ -34,6 +34,7 @@ def predict(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
+    restart: given.Restart = False,
 ) -> None:
     """Extract events from files, or from one text."""
     from eventmine_dsl import api
@@ -50,7 +51,7 @@ def predict(
 
     from eventmine_dsl.cli import console, summaries
 
-    model = api.load_model(name, rules)
+    model = api.load_model(name, rules) if rules else name
     with console.progress() as progress:
         summary = api.predict_files(
             model,
@@ -62,6 +63,7 @@ def predict(
             keep_references=keep_references,
             jobs=jobs,
             scheduler=scheduler,
+            restart=restart,
             progress=lambda done, _: progress(f"documents predicted: {done.documents:,}"),
         )
     summaries.show_prediction(summary, output)

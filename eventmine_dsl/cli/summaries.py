@@ -1,32 +1,36 @@
 """What the commands say about a corpus, a training and a prediction."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from eventmine_dsl.batch import Summary
 from eventmine_dsl.cli import console
 from eventmine_dsl.cli.console import counted, listing, show, table, warn
-from eventmine_dsl.records import TrainingRecord
-from eventmine_dsl.structure.summary import CorpusSummary
-from eventmine_dsl.task import Task
+from eventmine_dsl.formats.terminal import some
+
+if TYPE_CHECKING:
+    from eventmine_dsl.batch import Summary
+    from eventmine_dsl.pipeline import Model
+    from eventmine_dsl.structure.summary import CorpusSummary
+
+UNCALIBRATED = "With no ranker, confidences are not calibrated: they only put events in order."
 
 
-def show_corpus(summary: CorpusSummary) -> None:
-    console.show_findings(summary.findings, console.SEE_VALIDATE)
+def show_corpus(summary: "CorpusSummary") -> None:
     console.show_findings(summary.warnings, "they are about the corpus as a whole")
     show(f"Corpus: {counted(len(summary.documents), 'annotated document')}", "bold")
     kinds = [(kind, n, summary.kept[kind]) for kind, n in summary.read.items() if n]
     rows = [(kind, read, kept, read - kept) for kind, read, kept in kinds]
     show(table(("Annotations", "read", "used", "outside the task"), rows))
-    causes = Counter(finding.cause or "other" for finding in summary.findings)
-    if causes:
-        show(table(("Skipped or doubtful", "count"), causes.most_common()))
+    console.show_skipped(summary.findings)
     if summary.not_learned:
         show(f"Read, but not learned: {listing(summary.not_learned).replace(' not learned', 's')}")
 
 
-def show_training(task: Task, record: TrainingRecord, tally: Mapping[str, int]) -> None:
+def show_training(model: "Model", tally: Mapping[str, int]) -> None:
+    from eventmine_dsl.rulebook import rule_warnings
+
+    task, record = model.task, model.record
     folds = task.options.folds
     if folds > 1:
         show(f"Training figures, out of fold ({folds} folds)", "bold")
@@ -43,6 +47,7 @@ def show_training(task: Task, record: TrainingRecord, tally: Mapping[str, int]) 
         first = record.curve[0]
         figures = f"recall {first.recall:.2f}, precision {first.precision:.2f}, F {first.f:.2f}"
         show(f"With no ranker no threshold is chosen. At {first.threshold}: {figures}")
+        show(UNCALIBRATED)
     if total := sum(record.losses.values()):
         fates = ((fate, n, 100 * n / total) for fate, n in record.losses.items())
         show(table(("Where gold events are lost", "events", "%"), fates))
@@ -50,6 +55,8 @@ def show_training(task: Task, record: TrainingRecord, tally: Mapping[str, int]) 
         sample = f"{target.sampled:,} of its {counted(target.documents, 'document')}"
         show(f"Adapted by covariate shift to {target.name or 'the target'}: {sample}")
     show_tally("in training", tally)
+    for warning in rule_warnings(model):
+        console.show_finding(warning)
 
 
 def show_tally(when: str, tally: Mapping[str, int]) -> None:
@@ -57,7 +64,7 @@ def show_tally(when: str, tally: Mapping[str, int]) -> None:
         show(table((f"Dropped or ignored {when}", "count"), dropped.items()))
 
 
-def show_prediction(summary: Summary, output: Path) -> None:
+def show_prediction(summary: "Summary", output: Path) -> None:
     rest = f"all are in {output / 'problems.log'}"
     console.show_findings(summary.problems, rest, summary.skipped + summary.warnings)
     if summary.lacking:
@@ -73,6 +80,10 @@ def show_prediction(summary: Summary, output: Path) -> None:
         show(f"Came with no given entity: {counted(summary.without_entities, 'document')}")
     if summary.unmapped:
         show(f"Entities of types that the model lacks (see --map): {listing(summary.unmapped)}")
+    if summary.map_advice and summary.given:
+        show(f"To use them, {summary.map_advice}")
+    elif summary.map_advice:
+        warn("none of the input's entities, or their identifiers, was used", summary.map_advice)
     if summary.skipped:
         show(f"Skipped: {listing(summary.skipped)}")
     show_tally("in prediction", summary.tally)
@@ -82,6 +93,6 @@ def warn_of_overlap(seen: Sequence[str], scored: int) -> None:
     if seen:
         warn(
             f"{len(seen):,} of the {scored:,} scored documents also occur in the training data of "
-            f"this model or of a stacked one, so the scores are too high: {console.some(seen)}",
+            f"this model or of a stacked one, so the scores are too high: {some(seen)}",
             "score on documents that no model was trained on",
         )

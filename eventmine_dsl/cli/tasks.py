@@ -38,11 +38,9 @@ def init(
         raise api.DataError(f"{output} exists already", "choose another name, or add --force")
     draft = draft_task(corpus, raw)
     write_atomically(output, draft.text.encode())
-    console.show_findings(draft.diagnostics, console.SEE_VALIDATE)
+    console.show_skipped(draft.diagnostics)
     for remark in draft.remarks:
         console.show(remark)
-    if causes := Counter(finding.cause or "other" for finding in draft.diagnostics):
-        console.show(console.table(("Skipped or doubtful", "count"), causes.most_common()))
     command = shlex.join(["emdsl", "train", str(output), "--train", str(corpus)])
     console.show(f"Wrote {output}. Read it, then: {command} -o model.emdsl", "bold")
 
@@ -146,7 +144,7 @@ def _show_labels(task: "Task", graph: "EventGraph | None") -> None:
 
 def _show_structures(graph: "EventGraph", summary: "CorpusSummary", most: int | None) -> None:
     from eventmine_dsl.cli import console, summaries
-    from eventmine_dsl.structure.graph import describe
+    from eventmine_dsl.structure.labels import describe
 
     def show_counts(title: str, counts: Counter[str]) -> None:
         if counts:

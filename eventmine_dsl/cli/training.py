@@ -28,6 +28,7 @@ def run(
     threshold: given.Threshold = None,
     mappings: given.Mappings = None,
     jobs: given.Jobs = None,
+    restart: given.Restart = False,
 ) -> None:
     """Train, predict, validate, and score if the input has gold."""
     from eventmine_dsl import api, rulebook, scoring
@@ -46,11 +47,12 @@ def run(
             threshold=threshold,
             type_map=type_map,
             jobs=jobs,
+            restart=restart,
             progress=progress,
         )
     if result.corpus:
         summaries.show_corpus(result.corpus)
-        summaries.show_training(task, result.model.record, result.tally)
+        summaries.show_training(result.model, result.tally)
     else:
         console.show("There is no training corpus, so the task's rules extracted alone.")
     summaries.show_prediction(result.summary, output)
@@ -101,7 +103,7 @@ def train(
     with console.progress() as progress:
         model = api.train(task, corpus, target, progress=progress, tally=tally)
     api.save_model(model, output)
-    summaries.show_training(task, model.record, tally)
+    summaries.show_training(model, tally)
     console.show(f"Wrote the model to {output}", "bold")
 
 
@@ -141,6 +143,8 @@ def cv(
             console.show(console.table(headers, points))
         summaries.show_tally("in prediction", tally)
         console.show(f"Pooled over the {folds} folds", "bold")
+        if not task.options.ranker:
+            console.show(summaries.UNCALIBRATED)
     scores.show_scores(
         result.scores,
         scoring.calibration_error(task, gold_of(corpus), result.predictions),

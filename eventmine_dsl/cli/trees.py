@@ -7,7 +7,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from eventmine_dsl.annotations import Attribute, Document, Event, Mention, Relation
-from eventmine_dsl.cli.console import plain
+from eventmine_dsl.formats.terminal import plain
 
 
 def draw(document: Document) -> Iterator[Tree]:

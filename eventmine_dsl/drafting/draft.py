@@ -77,7 +77,9 @@ def _conf(folder: Path, documents: Sequence[Document]) -> tuple[BratConf, list[s
 def _unlearned(
     task: Task, documents: Sequence[Document], findings: Sequence[Diagnostic]
 ) -> Iterator[str]:
-    counts = Counter(finding.cause.removesuffix(" not learned") for finding in findings)
+    counts = Counter(
+        f.cause.removesuffix(" not learned") for f in findings if f.cause in NOT_LEARNED
+    )
     triggers, wanted = set(task.triggers), set(task.prediction)
     seen = set()
     for document in documents:

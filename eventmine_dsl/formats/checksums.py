@@ -33,6 +33,14 @@ class Checksums(BaseModel, defer_build=True):
         write_atomically(folder / CHECKSUMS, f"{self.model_dump_json(indent=1)}\n".encode())
 
 
-def digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def digest_of_file(path: Path) -> str:
+    total = hashlib.sha256()
+    # Not hashlib.file_digest, whose buffer costs more than a small file does.
+    with path.open("rb", buffering=0) as stream:
+        while block := stream.read(2**16):
+            total.update(block)
+    return total.hexdigest()

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,12 +70,13 @@ def find_documents(path: Path | str, given: Path | None = None) -> list[Source]:
     return [Source(name, **files) for name, files in sorted(found.items()) if files]
 
 
-def read_document(source: Source, answers: bool = True) -> Reading:
+def read_document(source: Source, answers: bool | Collection[str] = True) -> Reading:
+    """`answers` may name types. Their mentions are then all that is taken from the .a2."""
     if not answers:
         source = source._replace(a2=None)
     answered = bool(source.a2 or source.ann)
     try:
-        document, diagnostics = _read(source)
+        document, diagnostics = _read(source, None if isinstance(answers, bool) else answers)
     except DataError as error:
         return Reading(source.id, None, error.diagnostics, answered)
     return Reading(source.id, document, tuple(diagnostics), answered)
@@ -142,7 +143,7 @@ def _size(path: Path) -> int:
         raise unreadable(path, error) from error
 
 
-def _read(source: Source) -> tuple[Document, list[Diagnostic]]:
+def _read(source: Source, only: Collection[str] | None) -> tuple[Document, list[Diagnostic]]:
     text = _read_txt(source)
     lines = Lines()
     layout: Layout = "a2" if source.a1 or source.a2 else "text"
@@ -166,7 +167,7 @@ def _read(source: Source) -> tuple[Document, list[Diagnostic]]:
             lines.parse(read_text(source.a1), str(source.a1))
             a1_ids = frozenset(a.id for a in lines.annotations if not isinstance(a, Equivalence))
         if source.a2:
-            lines.parse(read_text(source.a2), str(source.a2))
+            lines.parse(read_text(source.a2), str(source.a2), only)
     document = Document(source.id, text, layout=layout, a1_ids=a1_ids)
     document, found = checked(
         with_annotations(document, lines.annotations), lines.quotes, lines.unread

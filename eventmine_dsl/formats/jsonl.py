@@ -29,6 +29,7 @@ from eventmine_dsl.annotations import (
 )
 from eventmine_dsl.errors import DataError, Diagnostic, Location
 from eventmine_dsl.formats import records
+from eventmine_dsl.formats.identifiers import REFERENCE
 from eventmine_dsl.formats.offsets import Quote
 from eventmine_dsl.formats.reading import Reading, checked, too_long, unreadable
 
@@ -199,7 +200,7 @@ def _document(record: records.Document, at: Location) -> tuple[Document, list[Qu
         if isinstance(identifiers, str):
             identifiers = re.split("[;,]", identifiers)
         found += (
-            Normalisation(next(reference_ids), "Reference", mention.id, reference, location=at)
+            Normalisation(next(reference_ids), REFERENCE, mention.id, reference, location=at)
             for reference in filter(None, map(str.strip, identifiers))
         )
     found += (

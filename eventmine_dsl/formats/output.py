@@ -1,36 +1,50 @@
 """A folder of results, which never mixes two runs and never erases a person's corrections."""
 
-import hashlib
+import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
-from typing import Literal, Self
+from typing import Self
 
 from filelock import FileLock, Timeout
 
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import DataError, Diagnostic, Location
-from eventmine_dsl.files import writing
+from eventmine_dsl.files import write_atomically, writing
 from eventmine_dsl.formats.brat_conf import CONF, format_conf
-from eventmine_dsl.formats.checksums import Checksums, digest
+from eventmine_dsl.formats.checksums import CHECKSUMS, Checksums, digest, digest_of_file
 from eventmine_dsl.formats.corpus import SUFFIXES, visible_files
-from eventmine_dsl.formats.jsonl import JSONL_SUFFIXES, dump_line
-from eventmine_dsl.formats.standoff import format_a1_a2, format_ann, with_shared_task_ids
+from eventmine_dsl.formats.jsonl import JSONL_SUFFIXES, read_jsonl
+from eventmine_dsl.formats.rendering import Format, Rendered, render
 from eventmine_dsl.task import Task
-
-Format = Literal["a2", "brat", "jsonl"]
 
 PREDICTIONS = "predictions.jsonl"
 EXTRAS = (CONF, "model.emdsl", "report.html", "scores.tsv")
+UNFINISHED = ".emdsl-unfinished"  # a folder for what a broken run needs to go on
 
-_FOLLOWING: dict[str, Format] = {"a2": "a2", "ann": "brat", "text": "brat", "bulk": "jsonl"}
 _UNSAFE = re.compile(r"^\.|[\x00-\x1f\\]|(?<=^[A-Za-z]):")
 _LONGEST_NAME = 251  # bytes, leaving room for a suffix
 _MOST_LISTED = 10
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Makes the folder and keeps other runs out. The system frees it if the process is killed."""
+    lock = FileLock(folder / ".emdsl-lock", timeout=0)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            hint = "wait for it to end, or choose another output folder"
+            raise DataError("another run is writing here", hint, Location(str(folder))) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 class OutputFolder:
@@ -56,22 +70,21 @@ class OutputFolder:
         self._extras = set(extras)
         self._task = task
         self._staging = self.path / ".emdsl-staging"
+        self._staged: dict[str, list[str]] = {}  # each file's digest
         self._has_standoff = False
 
-    def check(self) -> None:
-        """Raises DataError if writing here would lose a file, mix runs or touch the input."""
+    def check(self, leaving: Collection[str] = ()) -> None:
+        """Raises DataError if writing here would lose a file, mix runs or touch the input.
+
+        `leaving` names files that the caller is about to remove.
+        """
         with writing(self.path):
-            self._replaceable(self._extras)
+            self._replaceable(self._extras, leaving)
 
     def __enter__(self) -> Self:
         self.check()
         with writing(self.path), ExitStack() as cleanup:
-            self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                cleanup.enter_context(FileLock(self.path / ".emdsl-lock", timeout=0))
-            except Timeout as error:
-                hint = "wait for it to end, or choose another output folder"
-                raise DataError("another run is writing here", hint, self._here) from error
+            cleanup.enter_context(locked(self.path))
             shutil.rmtree(self._staging, ignore_errors=True)  # what a killed run left
             cleanup.callback(shutil.rmtree, self._staging, ignore_errors=True)
             self._staging.mkdir()
@@ -89,61 +102,74 @@ class OutputFolder:
                     self.add_file(CONF, format_conf(self._task).encode())
                 self._publish()
 
-    def add(self, document: Document) -> None:
-        format = self.format or _FOLLOWING[document.layout]
-        files = {}
-        if format == "a2":
-            document = with_shared_task_ids(document)
-            # Evaluators reject N lines, so identifiers that the .a1 lacked go only to the JSONL.
-            kept = tuple(n for n in document.normalisations if n.id in document.a1_ids)
-            files["a1"], files["a2"] = format_a1_a2(replace(document, normalisations=kept))
-        elif format == "brat":
-            files["ann"] = format_ann(document)
+    def add(self, document: Document | Rendered) -> None:
+        if isinstance(document, Document):
+            document = render(document, self.format)
+        if document.files:
+            stem = file_stem(document.id)
+            for suffix, content in document.files.items():
+                self.add_file(f"{stem}.{suffix}", content)
+            self._has_standoff = True
         with writing(self.path):
-            if files:
-                stem = file_stem(document.id)
-                if (self._staging / f"{stem}.txt").exists():
-                    hint = "give them different names, or write them as JSONL"
-                    raise DataError(f"two documents are called `{document.id}`", hint, self._here)
-                for suffix, content in (files | {"txt": document.text}).items():
-                    self.add_file(f"{stem}.{suffix}", content.encode())
-                self._has_standoff = True
-            self._jsonl.write(dump_line(document))
+            self._jsonl.write(document.line)
 
     def add_file(self, name: str, data: bytes) -> None:
-        with writing(self.path / name):
-            self.path_for(name).write_bytes(data)
-
-    def path_for(self, name: str) -> Path:
-        """Where to write the file that is to be `name` in this folder."""
         if any(not part or _UNSAFE.search(part) for part in name.split("/")):
             raise ValueError(f"{name!r} is not the name of a file in the folder")
-        path = self._staging / name
-        with writing(self.path / name):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+        with writing(self.path):
+            if "/" in name:
+                (self._staging / name).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with open(f"{self._staging}/{name}", "xb") as stream:  # noqa: PTH123 - quicker
+                    stream.write(data)
+            except FileExistsError:
+                message = f"two documents are called `{name.rpartition('.')[0]}`"
+                hint = "give them different names, or write them as JSONL"
+                raise DataError(message, hint, self._here) from None
+        self._staged[name] = [digest(data)]
+
+    def documents(self) -> Iterator[Document]:
+        """Those added so far, so that they can be judged before they are published."""
+        with writing(self.path):
+            self._jsonl.flush()
+        return read_jsonl(self._staging / PREDICTIONS)
+
+    def clear(self) -> None:
+        """Removes the last run's files. The caller holds the lock."""
+        with writing(self.path):
+            old = self._replaceable(())
+            Checksums(complete=False, sha256=old).save(self.path)
+            self._remove(old)
+            (self.path / CHECKSUMS).unlink()
 
     @property
     def _here(self) -> Location:
         return Location(str(self.path))
 
     def _publish(self) -> None:
-        new = {name: [digest(self._staging / name)] for name in _names_in(self._staging)}
+        new = self._staged | {PREDICTIONS: [digest_of_file(self._staging / PREDICTIONS)]}
         old = self._replaceable(new)  # someone may have corrected a file meanwhile
         either = {name: [*old.get(name, ()), *new.get(name, ())] for name in old | new}
         Checksums(complete=False, sha256=either).save(self.path)
         # All the old go before any of the new come, so that even a crash mixes nothing.
-        for name in old:
+        self._remove(old)
+        for name in new:
+            if "/" in name:
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            os.replace(f"{self._staging}/{name}", f"{self.path}/{name}")  # noqa: PTH105 - quicker
+        Checksums(sha256=new).save(self.path)
+        shutil.rmtree(self.path / UNFINISHED, ignore_errors=True)
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for name in names:
             (self.path / name).unlink()
-            for parent in Path(name).parents[:-1]:
+            for parent in Path(name).parents[:-1] if "/" in name else ():
                 with suppress(OSError):
                     (self.path / parent).rmdir()
-        for name in new:
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self._staging / name).replace(self.path / name)
-        Checksums(sha256=new).save(self.path)
 
-    def _replaceable(self, coming: Iterable[str]) -> dict[str, list[str]]:
+    def _replaceable(
+        self, coming: Iterable[str], leaving: Collection[str] = ()
+    ) -> dict[str, list[str]]:
         """The last run's files and their digests, once it is sure that nothing is in the way."""
         if self.path.exists() and not self.path.is_dir():
             raise DataError(
@@ -155,15 +181,18 @@ class OutputFolder:
         edited, foreign = [], []
         for name in _names_in(self.path) if self.path.exists() else ():
             if name not in written:
-                if _is_annotation_file(name):
+                if _is_annotation_file(name) and name not in leaving:
                     foreign.append(name)
-            elif not self._is_linked(name) and digest(self.path / name) in written[name]:
+            elif not self._is_linked(name) and digest_of_file(self.path / name) in written[name]:
                 ours[name] = written[name]
             else:
                 edited.append(name)
+        unknown = {*coming} - {*ours, *edited, *foreign, *leaving}
+        present = {name.casefold() for name in os.listdir(self.path)} if self.path.exists() else ()  # noqa: PTH208
         foreign += (
             name
-            for name in sorted({*coming} - {*ours, *edited, *foreign})
+            for name in sorted(unknown)
+            if name.partition("/")[0].casefold() in present or not name.isascii()
             if (self.path / name).exists() or self._is_linked(name)
         )
         findings = [
@@ -187,7 +216,8 @@ class OutputFolder:
 
     def _is_linked(self, name: str) -> bool:
         """Whether the name leads through a link, and so perhaps out of the folder."""
-        return any((self.path / p).is_symlink() for p in (Path(name), *Path(name).parents[:-1]))
+        folder = name.rpartition("/")[0]
+        return (self.path / name).is_symlink() or (bool(folder) and self._is_linked(folder))
 
     def _refusals(self, names: list[str], cause: str, problem: str) -> Iterator[Diagnostic]:
         if names:
@@ -202,19 +232,27 @@ class OutputFolder:
             )
 
 
+def add_missing(folder: Path, name: str, data: bytes) -> None:
+    """Adds a file beside bulk output. That folder holds one run only, so none is replaced."""
+    if not (folder / name).exists():
+        Checksums(sha256=Checksums.load(folder).sha256 | {name: [digest(data)]}).save(folder)
+        write_atomically(folder / name, data)
+
+
 def file_stem(document_id: str) -> str:
     """The path of a document's files, which stays inside the folder whatever the id is."""
     parts = []
     for part in document_id.split("/"):
         safe = _UNSAFE.sub(lambda sign: f"%{ord(sign[0]):02X}", part) or "%"
         if len(safe.encode()) > _LONGEST_NAME:
-            safe = f"{safe[:50]}-{hashlib.sha256(safe.encode()).hexdigest()[:16]}"
+            safe = f"{safe[:50]}-{digest(safe.encode())[:16]}"
         parts.append(safe)
     return "/".join(parts)
 
 
 def _names_in(folder: Path) -> Iterator[str]:
-    return (file.relative_to(folder).as_posix() for file in visible_files(folder))
+    depth = len(folder.parts)
+    return ("/".join(file.parts[depth:]) for file in visible_files(folder))
 
 
 def _is_annotation_file(name: str) -> bool:

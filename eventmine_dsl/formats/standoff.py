@@ -1,8 +1,9 @@
 """The lines of .a1, .a2 and .ann files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import count
 
 from eventmine_dsl.annotations import (
@@ -57,9 +58,11 @@ class Lines:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     unread: set[str] = field(default_factory=set)  # the ids of malformed lines
 
-    def parse(self, content: str, path: str) -> None:
+    def parse(self, content: str, path: str, only: Collection[str] | None = None) -> None:
+        """With `only`, all is passed over but the mentions of those types."""
         for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
-            if line := line.removeprefix(BOM).strip():
+            line = line.removeprefix(BOM).strip()
+            if line and (only is None or _is_mention_of(line, only)):
                 self._parse_line(line, Location(path, number, source_line=line[:200]))
 
     def _parse_line(self, line: str, location: Location) -> None:
@@ -86,6 +89,10 @@ class Lines:
 
     def _reject(self, message: str, location: Location, hint: str) -> None:
         self.diagnostics.append(Diagnostic(message, location, hint, cause="malformed line"))
+
+
+def _is_mention_of(line: str, types: Collection[str]) -> bool:
+    return line[0] == "T" and any(name in types for name in line.split(maxsplit=2)[1:2])
 
 
 def _annotation(name: str, match: re.Match[str], location: Location) -> Annotation:
@@ -171,6 +178,8 @@ def format_line(text: str, annotation: Annotation) -> str:
 def _fields(text: str, item: Annotation) -> tuple[str, ...]:
     kind = _one_word(item.name if isinstance(item, Attribute) else item.type)
     match item:
+        case Mention(spans=[(start, end)]) if (words := text[start:end]).isprintable():
+            return item.id, f"{kind} {start} {end}", words
         case Mention():
             spans = list(_fragments(text, item)) or item.spans
             offsets = ";".join(f"{start} {end}" for start, end in spans)
@@ -198,6 +207,7 @@ def _pairs(arguments: Iterable[Argument]) -> Iterator[str]:
     return (f"{_one_word(role)}:{target}" for role, target in arguments)
 
 
+@lru_cache(maxsize=1024)
 def _one_word(name: str) -> str:
     """Other formats allow spaces in the name of a type. Here they separate fields."""
     return "_".join(name.split())

@@ -9,10 +9,10 @@ from rich.table import Table
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.detectors.loop import Judge
 from eventmine_dsl.features.scene import Scene
+from eventmine_dsl.formats.terminal import plain, table
 from eventmine_dsl.pipeline import Model, given_part
 from eventmine_dsl.reports.candidates import Candidate, Sentence
 from eventmine_dsl.reports.reasons import Reasons
-from eventmine_dsl.reports.terminal import plain, table
 from eventmine_dsl.rules.words import column_of
 from eventmine_dsl.text.symbols import tracing
 

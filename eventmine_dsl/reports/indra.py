@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from eventmine_dsl.formats.identifiers import NO_DATABASE
 from eventmine_dsl.reports.edges import Edge, Evidence, Network, Node
 
 Json = dict[str, Any]
@@ -27,7 +28,7 @@ def _is_modification(kind: str) -> bool:
 def _agent(node: Node, state: str = "") -> Json:
     references = {"TEXT": node.name}
     for identifier in node.identifiers:
-        database, key = identifier.split(":", 1) if ":" in identifier else ("ID", identifier)
+        database, key = identifier.split(":", 1) if ":" in identifier else (NO_DATABASE, identifier)
         database = _DATABASES.get(database.lower(), database.upper())
         if database in _PREFIXED and ":" not in key:
             key = f"{database}:{key}"

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from eventmine_dsl.annotations import Document, Mention
+from eventmine_dsl.formats.identifiers import qualified
 from eventmine_dsl.reports.markup import legal
 
 
@@ -48,7 +49,7 @@ class Identities:
         self._document = document
         references = defaultdict(set)
         for link in document.normalisations:
-            references[link.target].add(tidy(link.reference))
+            references[link.target].add(tidy(qualified(link)))
         self._references = {target: frozenset(found) for target, found in references.items()}
         for equivalence in document.equivalences:
             known = {self._references[m] for m in equivalence.members if m in self._references}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rich.table import Table
 
-from eventmine_dsl.reports.terminal import table
+from eventmine_dsl.formats.terminal import table
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ def count_entities(
     """By type: the counts, and how many mentions were supplied."""
     types = {*task.entities} - {*task.gold}
     copied = _copied_types(task, pairs)
+    # Where predictions say that they are predictions, whatever does not was supplied.
+    marked = any(_is_predicted(item) for _, answer in pairs for item in answer.by_id.values())
     gold_n, answer_n, matched, supplied = (Counter[str]() for _ in range(4))
     for gold, answer in pairs:
         mentions = [mention for mention in answer.mentions if mention.type in types]
-        # Where predictions say that they are predictions, whatever does not was supplied.
-        marked = any(map(_is_predicted, answer.by_id.values()))
         handed = {
             key_of(mention)
             for mention in mentions

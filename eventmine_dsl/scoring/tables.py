@@ -6,15 +6,13 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, fields
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
-from rich.text import Text
 
+from eventmine_dsl.formats.terminal import plain, some, table
 from eventmine_dsl.scoring.scores import Row, Scores
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NAMES_SHOWN = 10
 
 
 def to_tsv(scores: Scores, entities: bool = False) -> str:
@@ -58,11 +56,11 @@ def to_table(scores: Scores) -> Group:
     for subtask in (*subtasks[1:], subtasks[0]):
         title = f"Subtask {subtask}" if len(subtasks) > 1 else "Events"
         parts.append(_two_criteria(title, [r for r in scores.rows if r.subtask == subtask]))
-    parts += [_plain(remark, "yellow") for remark in remarks(scores)]
+    parts += [plain(remark, "yellow") for remark in remarks(scores)]
     top = scores.headline
     view = f"primary, subtask {top.subtask}" if len(subtasks) > 1 else "primary"
     figures = f"recall {top.recall:.2f}, precision {top.precision:.2f}, F {top.f:.2f}"
-    return Group(*parts, _plain(f"{top.name} ({view}): {figures}", "bold"))
+    return Group(*parts, plain(f"{top.name} ({view}): {figures}", "bold"))
 
 
 def remarks(scores: Scores) -> Iterator[str]:
@@ -72,16 +70,16 @@ def remarks(scores: Scores) -> Iterator[str]:
     if scores.missing:
         yield (
             f"No answer for {len(scores.missing)} of {scores.documents} documents, "
-            f"whose gold counts as missed: {_some(scores.missing)}"
+            f"whose gold counts as missed: {some(scores.missing)}"
         )
     if scores.unexpected:
         yield (
             f"No gold for {len(scores.unexpected)} of the answer documents, "
-            f"which are not scored: {_some(scores.unexpected)}"
+            f"which are not scored: {some(scores.unexpected)}"
         )
     for side, counts in scores.undeclared.items():
         if counts:
-            named = _some([f"{name} ({count})" for name, count in counts.items()])
+            named = some([f"{name} ({count})" for name, count in counts.items()])
             yield f"In the {side} but not in the task, so not scored: {named}"
     if scores.supplied:
         named = ", ".join(f"{name} ({count})" for name, count in scores.supplied.items())
@@ -90,31 +88,21 @@ def remarks(scores: Scores) -> Iterator[str]:
         yield scores.note
 
 
-def _some(names: Sequence[str]) -> str:
-    rest = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest} more" if rest > 0 else "")
-
-
-def _plain(text: str, style: str = "") -> Text:
-    """Names come from users' files: neither markup nor control codes may reach the terminal."""
-    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in text), style)
-
-
 def _two_criteria(title: str, rows: Sequence[Row]) -> Table:
     primary = [row for row in rows if row.criterion == "primary"]
     return _table(title, primary, [row for row in rows if row.criterion == "strict"])
 
 
 def _table(title: str, rows: Sequence[Row], strict: Sequence[Row]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-    table.add_column(_plain(title), overflow="fold")
-    for header in ("gold", "answer", "recall", "prec.", "F", *(["strict F"] if strict else [])):
-        table.add_column(header, justify="right", no_wrap=True)
+    headings = ["gold", "answer", "recall", "prec.", "F", *(["strict F"] if strict else [])]
+    grid = table([title, *(f">{heading}" for heading in headings)], ())
+    for column in grid.columns[1:]:
+        column.no_wrap = True
     for index, row in enumerate(rows):
         if not (row.gold or row.answer):
             continue
         figures = [row.gold, row.answer, row.recall, row.precision, row.f]
         figures += [strict[index].f] if strict else []
         style = "bold" if row.kind.endswith("category") else ""
-        table.add_row(_plain(row.name), *map(_cell, figures), style=style)
-    return table
+        grid.add_row(plain(row.name), *map(_cell, figures), style=style)
+    return grid

@@ -12,6 +12,7 @@ from functools import cached_property
 import networkx as nx
 
 from eventmine_dsl.annotations import Document, Event
+from eventmine_dsl.structure.labels import describe as describe
 from eventmine_dsl.task import Slot, Task
 
 # An event's arguments as sorted (role, type) pairs, with the roles' numbers removed.
@@ -199,7 +200,3 @@ class EventGraph:
         return tuple(role for role, _ in structure) in self.shapes.get(event_type, ()) and all(
             (event_type, role, filler) in self.pairs for role, filler in structure
         )
-
-
-def describe(event_type: str, structure: Structure) -> str:
-    return f"{event_type}({', '.join(f'{role}: {filler}' for role, filler in structure)})"

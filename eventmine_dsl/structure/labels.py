@@ -1,5 +1,6 @@
-"""How many labels each detector has, before and after generalisation."""
+"""The detectors' labels, and how many there are before and after generalisation."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from eventmine_dsl.task import Task
@@ -14,23 +15,42 @@ class LabelCount(NamedTuple):
     after: int  # once the task's generalisations are applied
 
 
+class Labeller:
+    """The names of the typed labels, once the task's generalisations are applied."""
+
+    def __init__(self, task: Task) -> None:
+        self._triggers, self._roles, self._arguments = (
+            task.generalised(scope, "labels") for scope in ("triggers", "roles", "arguments")
+        )
+
+    def role(self, role: str) -> str:
+        return self._roles.get(role, role)
+
+    def pair(self, owner: str, role: str, filler: str) -> str:
+        owner, filler = self._triggers.get(owner, owner), self._arguments.get(filler, filler)
+        return f"{owner}:{self.role(role)}-{filler}"
+
+    def structure(self, owner: str, arguments: Iterable[tuple[str, str]]) -> str:
+        general = sorted((role, self._arguments.get(name, name)) for role, name in arguments)
+        return describe(self._triggers.get(owner, owner), general)
+
+
+def describe(event_type: str, structure: Iterable[tuple[str, str]]) -> str:
+    return f"{event_type}({', '.join(f'{role}: {filler}' for role, filler in structure)})"
+
+
 def count_labels(task: Task, graph: "EventGraph | None" = None) -> list[LabelCount]:
     """From the graph's structures if it has any, and otherwise from the signatures."""
-    triggers, roles, arguments = (
-        task.generalised(scope, "labels") for scope in ("triggers", "roles", "arguments")
-    )
+    label = Labeller(task)
     pairs = (graph and graph.pairs) or {
         (name, slot.role, filler)
         for name, slots in task.signatures.items()
         for slot in slots
         for filler in slot.types
     }
-    general_pairs = {
-        (triggers.get(name, name), roles.get(role, role), arguments.get(filler, filler))
-        for name, role, filler in pairs
-    }
+    general_pairs = {label.pair(*pair) for pair in pairs}
     general_structures = [
-        (triggers.get(name, name), *sorted((role, arguments.get(t, t)) for role, t in structure))
+        label.structure(name, structure)
         for name, structures in (graph.structures if graph else {}).items()
         for structure in structures
     ]

@@ -8,7 +8,8 @@ from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import Diagnostic, Location
 from eventmine_dsl.formats.reading import Corpus
 from eventmine_dsl.records import fingerprint
-from eventmine_dsl.structure.graph import compile_graph, describe, structure_of
+from eventmine_dsl.structure.graph import compile_graph, structure_of
+from eventmine_dsl.structure.labels import describe
 from eventmine_dsl.structure.validate import NOT_LEARNED, conform
 from eventmine_dsl.task import Task
 

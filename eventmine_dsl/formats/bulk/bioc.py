@@ -4,9 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from operator import itemgetter
-from typing import IO, Any
-
-from lxml import etree
+from typing import IO, TYPE_CHECKING, Any
 
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import Diagnostic, Location
@@ -20,6 +18,9 @@ from eventmine_dsl.formats.bulk.records import (
     split_identifiers,
     warning,
 )
+
+if TYPE_CHECKING:
+    from lxml import etree
 
 Node = Mapping[str, Any]
 
@@ -37,7 +38,7 @@ def from_xml(record: Record) -> Node:
     return _node(markup.parse(record))
 
 
-def _node(element: etree._Element) -> Node:
+def _node(element: "etree._Element") -> Node:
     node: dict[str, Any] = {name: element.get(name) for name in ("offset", "length")}
     node["infons"] = {}
     for child in element:

@@ -6,12 +6,13 @@ only itself.
 
 import re
 from collections.abc import Iterator
-from typing import IO
-
-from lxml import etree
+from typing import IO, TYPE_CHECKING
 
 from eventmine_dsl.errors import DataError
 from eventmine_dsl.formats.bulk.records import BadRecord, Record, check_record_size
+
+if TYPE_CHECKING:
+    from lxml import etree
 
 _CHUNK = 2**20
 _ROOT = re.compile(
@@ -67,7 +68,9 @@ def split(stream: IO[bytes], names: bytes) -> Iterator[tuple[int, bytes]]:
         raise DataError(f"it ends before </{root[1].decode()}>")
 
 
-def parse(record: Record) -> etree._Element:
+def parse(record: Record) -> "etree._Element":
+    from lxml import etree  # here, so that other formats do not wait for it
+
     parser = etree.XMLParser(
         resolve_entities="internal",  # type: ignore[arg-type]
         load_dtd=False,
@@ -84,6 +87,6 @@ def parse(record: Record) -> etree._Element:
     return element
 
 
-def text_of(element: etree._Element | None) -> str:
+def text_of(element: "etree._Element | None") -> str:
     """An element's text, with the text of its inline markup."""
     return "" if element is None else "".join(map(str, element.itertext()))

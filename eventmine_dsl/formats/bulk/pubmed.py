@@ -1,14 +1,15 @@
 """PubMed XML: the title and the abstract of each article or book."""
 
 from collections.abc import Iterator
-from typing import IO
-
-from lxml import etree
+from typing import IO, TYPE_CHECKING
 
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import Diagnostic
 from eventmine_dsl.formats.bulk import markup
 from eventmine_dsl.formats.bulk.records import BadRecord, Record, assemble, warning
+
+if TYPE_CHECKING:
+    from lxml import etree
 
 ROOTS = (b"PubmedArticleSet", b"PubmedBookArticleSet", b"PubmedArticle", b"PubmedBookArticle")
 _TITLES = ("*/Article/ArticleTitle", "*/ArticleTitle", "*/Book/BookTitle")
@@ -38,6 +39,6 @@ def parse(record: Record, problems: list[Diagnostic]) -> Document | None:
     return assemble(pmid, text, (), {"pmid": pmid}, record.location, problems)
 
 
-def _words(element: etree._Element | None) -> str:
+def _words(element: "etree._Element | None") -> str:
     """The text on one line: line breaks inside an element are only the file's layout."""
     return " ".join(filter(None, map(str.strip, markup.text_of(element).split("\n"))))

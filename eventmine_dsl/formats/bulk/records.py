@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from eventmine_dsl.annotations import MAX_DOCUMENT_CHARACTERS, Document, Mention, Normalisation
 from eventmine_dsl.errors import DataError, Diagnostic, Location
+from eventmine_dsl.formats.identifiers import normalisation_type
 from eventmine_dsl.formats.integrity import DEPENDENT
 from eventmine_dsl.formats.offsets import Quote
 from eventmine_dsl.formats.reading import checked, too_long
@@ -94,7 +95,8 @@ def assemble(
         if entity.text:
             quotes.append(Quote(mention, entity.spans, entity.text))
         for reference in entity.identifiers:
-            links.append(Normalisation(f"N{len(links) + 1}", "Reference", mention.id, reference))
+            kind = normalisation_type(entity.type, reference)
+            links.append(Normalisation(f"N{len(links) + 1}", kind, mention.id, reference))
     document = Document(
         id, text, tuple(mentions), normalisations=tuple(links), metadata=metadata, layout="bulk"
     )
