@@ -16,6 +16,7 @@ _ABBREVIATION = re.compile(
 _OPENER = re.compile(r"(?:The|This|These|Those|We|In|It|Our|Here|However|Thus|An?|To)\b")
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]+)*\W*$")
 _LIST_MARKER = re.compile(r"(?:[-*•–]|\(?(?:\d{1,2}|[a-z])[.)])(?:\s|$)")
+_ITEM_NUMBER = re.compile(r"[\s\ufeff]*\d+(?=\.)")
 _UNFINISHED = re.compile(
     r"(?:[,(/-]|\b(?:a|an|the|of|in|on|to|by|for|with|from|and|or|as|at|that|is|are|was|were))$"
 )
@@ -29,7 +30,9 @@ def split_sentences(text: str, protected: Iterable[Span] = ()) -> list[Span]:
     spans = sorted(protected)
     starts = [start for start, _ in spans]
     reach = [0, *accumulate((end for _, end in spans), max)]
-    cuts = {*_after_stops(text, set(starts)), *_after_lines(text)}
+    cuts = set(_after_lines(text))
+    item_stops = {number.end() for cut in cuts if (number := _ITEM_NUMBER.match(text, cut))}
+    cuts.update(_after_stops(text, set(starts), item_stops))
     allowed = sorted(cut for cut in cuts if reach[bisect_left(starts, cut)] <= cut)
     sentences = []
     for start, end in pairwise([0, *allowed, len(text)]):
@@ -40,7 +43,7 @@ def split_sentences(text: str, protected: Iterable[Span] = ()) -> list[Span]:
     return sentences
 
 
-def _after_stops(text: str, name_starts: set[int]) -> Iterator[int]:
+def _after_stops(text: str, name_starts: set[int], item_stops: set[int]) -> Iterator[int]:
     for stop in _STOP.finditer(text):
         following = stop[1]
         if following.islower() and _PLAIN_WORD.match(following) and stop.end() not in name_starts:
@@ -54,9 +57,8 @@ def _after_stops(text: str, name_starts: set[int]) -> Iterator[int]:
                 continue
             if _ABBREVIATION.fullmatch(word):
                 continue
-        if word.isdigit() and (before == word or before[-len(word) - 1] == "\n"):
-            continue  # the number of a list item
-        yield stop.end()
+        if stop.start() not in item_stops:
+            yield stop.end()
 
 
 def _after_lines(text: str) -> Iterator[int]:
@@ -73,22 +75,28 @@ def _unwrapped_line_starts(paragraph: list[tuple[int, str]]) -> Iterator[int]:
     """The lines that do not merely continue a hard-wrapped line."""
     lines = [line for _, line in paragraph]
     is_prose = any(line.endswith(".") or ". " in line[4:] for line in lines)
-    continued = [_plainly_continues(a, b, is_prose) for a, b in pairwise(lines)]
-    width = max(
-        (len(a) for a, goes_on in zip(lines, continued, strict=False) if goes_on), default=0
-    )
+    # One line alone may start with "22." or "h)" just because the text was wrapped there.
+    is_list = sum(bool(_LIST_MARKER.match(line)) for line in lines) > 1
+    is_item = [_LIST_MARKER.match(b) and (is_list or a[-1] in ".:") for a, b in pairwise(lines)]
+    continued = [
+        not item and _plainly_continues(a, b, is_prose)
+        for item, (a, b) in zip(is_item, pairwise(lines), strict=True)
+    ]
+    # A single word, such as a DNA sequence, may overrun the width.
+    wrapped = (a for a, goes_on in zip(lines, continued, strict=False) if goes_on and " " in a)
+    width = max(map(len, wrapped), default=0)
     yield paragraph[0][0]
     for index, (start, line) in enumerate(paragraph[1:]):
         previous = lines[index]
         # In wrapped text, a line is full when the next word would not have fitted on it.
         was_full = width and width <= len(previous) + 1 + len(line.split()[0]) <= width + 40
-        opens = _LIST_MARKER.match(line) or _OPENER.match(line)
+        opens = is_item[index] or _OPENER.match(line)
         if not (continued[index] or (was_full and not opens)):
             yield start
 
 
 def _plainly_continues(line: str, following: str, is_prose: bool) -> bool:
-    if len(line) > _WIDEST_WRAP or _LIST_MARKER.match(following):
+    if len(line) > _WIDEST_WRAP:
         return False
     word = following.split()[0]
     starts_low = word.islower() and _PLAIN_WORD.match(word) is not None
