@@ -51,6 +51,8 @@ def reading(what: str) -> Iterator[None]:
         zipfile.BadZipFile,
         zlib.error,
         lzma.LZMAError,
+        ArithmeticError,
+        AttributeError,
         OSError,
         EOFError,
         LookupError,

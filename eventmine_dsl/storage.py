@@ -1,7 +1,9 @@
 """The model file: a zip of JSON and plain arrays, safe to receive from a stranger."""
 
 import json
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from pydantic import TypeAdapter
 from scipy.sparse import csr_array
 
 from eventmine_dsl import archive, resources
+from eventmine_dsl.annotations import Document
 from eventmine_dsl.detectors.loop import Detector, Knowledge
 from eventmine_dsl.errors import ModelError, did_you_mean
 from eventmine_dsl.features import TEMPLATES
@@ -21,7 +24,14 @@ from eventmine_dsl.pipeline import Model
 from eventmine_dsl.records import TrainingRecord
 from eventmine_dsl.structure.graph import EventGraph, Structure
 from eventmine_dsl.task import Task
-from eventmine_dsl.text.parsers import Parser, StoredParser, load_parser, stored_parser
+from eventmine_dsl.text.parsers import (
+    Column,
+    Parser,
+    StoredParser,
+    Trees,
+    load_parser,
+    stored_parser,
+)
 
 FORMAT = 1
 _NEWER = "upgrade eventmine-dsl: a later version wrote it"
@@ -39,13 +49,25 @@ class _Manifest:
     task: Task
     structures: list[tuple[str, Structure, int]]
     relations: list[tuple[str, str, str, int]]
-    parser: str | None  # a spaCy pipeline's name; None for one that the package builds
+    parser: str | None  # a spaCy pipeline's name or folder; None for one that the package builds
     parser_version: str
     detectors: dict[str, _StoredDetector]
     rankers: list[str]
     tables: list[str]
     record: TrainingRecord
     stacked: list["_Manifest"]
+    arrays: dict[str, str] = field(default_factory=dict)  # each one's type and shape
+
+
+class _NoParser(Parser):
+    """Parses an empty text, without waiting for spaCy."""
+
+    name = version = ""
+    nlp: Any = None
+
+    def parse(self, sentences: Sequence[list[str]]) -> Trees:
+        none = np.empty(0, np.int64)
+        return Trees(none, *[Column([], none)] * 4)
 
 
 def bundled_models() -> list[str]:
@@ -70,27 +92,40 @@ def load(model: Path | str) -> Model:
             or f"give a model file, or a bundled model: {', '.join(bundled)}"
         )
         raise ModelError(f"cannot read the model `{model}`: {error.strerror}", hint) from error
-    return loads(data, f"the model `{model}`")
+    return loads(data, f"the model `{model}`", path.resolve().parent)
 
 
-def dumps(model: Model, with_bundled_parser: bool = True) -> bytes:
-    """Only a model that ships beside the bundled parser may leave that parser out."""
+def dumps(model: Model, with_bundled_parser: bool = True, home: Path | None = None) -> bytes:
+    """Only a model that ships beside the bundled parser may leave that parser out.
+
+    `home` is the folder that the file will be in. A parser's folder is named relative to it.
+    """
     members: dict[str, Any] = {}
-    manifest = _describe(model, "", members)
+    manifest = replace(_describe(model, "", members, home), arrays=_forms(members))
     if not with_bundled_parser:
         del members[f"parsers/{load_parser().version}.zip"]
     return archive.pack({"model.json": TypeAdapter(_Manifest).dump_json(manifest), **members})
 
 
-def loads(data: bytes, what: str = "the model") -> Model:
+def loads(data: bytes, what: str = "the model", home: Path | None = None) -> Model:
     with archive.reading(what):
         members = archive.unpack(data)
         if (number := json.loads(members["model.json"])["format"]) != FORMAT:
             raise ModelError(f"{what} has format {number}, and this version reads {FORMAT}", _NEWER)
-        return _restore(TypeAdapter(_Manifest).validate_json(members["model.json"]), "", members)
+        manifest = TypeAdapter(_Manifest).validate_json(members["model.json"])
+        forms = _forms(members)
+        for name, form in manifest.arrays.items():
+            if forms[name] != form:
+                raise ValueError(f"{name} holds {forms[name]}, not {form}")
+        return _restore(manifest, "", members, home)
 
 
-def _describe(model: Model, folder: str, members: dict[str, Any]) -> _Manifest:
+def _forms(members: dict[str, Any]) -> dict[str, str]:
+    arrays = ((name, values) for name, values in members.items() if name.endswith(".npy"))
+    return {name: f"{values.dtype.name} {list(values.shape)}" for name, values in arrays}
+
+
+def _describe(model: Model, folder: str, members: dict[str, Any], home: Path | None) -> _Manifest:
     """The model's manifest. Its arrays and its parser are added to `members`."""
     knowledge, parser = model.knowledge, model.parser
     for stage, detector in knowledge.detectors.items():
@@ -114,7 +149,7 @@ def _describe(model: Model, folder: str, members: dict[str, Any]) -> _Manifest:
         _without_folders(model.task),
         [(*key, count) for key, count in model.graph.observed.items()],
         [(*key, count) for key, count in model.graph.observed_relations.items()],
-        None if isinstance(parser, StoredParser) else parser.name,
+        None if isinstance(parser, StoredParser) else _as_seen_from(home, parser.name),
         parser.version,
         {
             s: _StoredDetector(d.templates, d.classifier.labels)
@@ -124,25 +159,34 @@ def _describe(model: Model, folder: str, members: dict[str, Any]) -> _Manifest:
         list(knowledge.tables),
         model.record,
         [
-            _describe(other, f"{folder}stacked/{i}/", members)
+            _describe(other, f"{folder}stacked/{i}/", members, home)
             for i, other in enumerate(model.stacked)
         ],
     )
 
 
+def _as_seen_from(home: Path | None, parser: str) -> str:
+    if home is None or not Path(parser).is_dir():
+        return parser
+    folder, home = Path(parser).resolve(), home.resolve()
+    is_reachable = folder.anchor == home.anchor  # not from one Windows drive to another
+    return Path(os.path.relpath(folder, home) if is_reachable else folder).as_posix()
+
+
 def _without_folders(task: Task) -> Task:
     """What the paths named is inside the model, and they would show the owner's folders."""
-    names = {
-        key: tuple(Path(path).name for path in getattr(task.options, key))
-        for key in ("stacking", "dictionaries")
-    }
-    parser = Path(task.options.parser).name
-    return replace(
-        task, options=replace(task.options, train=None, input=None, parser=parser, **names)
-    )  # type: ignore[arg-type]
+    options = replace(
+        task.options,
+        train=None,
+        input=None,
+        parser=Path(task.options.parser).name,
+        stacking=tuple(Path(path).name for path in task.options.stacking),
+        dictionaries=tuple(Path(path).name for path in task.options.dictionaries),
+    )
+    return replace(task, options=options)
 
 
-def _restore(manifest: _Manifest, folder: str, members: dict[str, Any]) -> Model:
+def _restore(manifest: _Manifest, folder: str, members: dict[str, Any], home: Path | None) -> Model:
     def array(name: str) -> Any:
         return members[f"{folder}{name}.npy"]
 
@@ -175,14 +219,19 @@ def _restore(manifest: _Manifest, folder: str, members: dict[str, Any]) -> Model
         {(name, first, second): count for name, first, second, count in manifest.relations},
     )
     stacked = (
-        _restore(m, f"{folder}stacked/{i}/", members) for i, m in enumerate(manifest.stacked)
+        _restore(m, f"{folder}stacked/{i}/", members, home) for i, m in enumerate(manifest.stacked)
     )
-    return Model(graph, _parser(manifest, members), knowledge, manifest.record, tuple(stacked))
+    model = Model(graph, _NoParser(), knowledge, manifest.record)
+    model.predict([Document("", "")])  # every stage runs, so parts that do not fit fail now
+    return replace(model, parser=_parser(manifest, members, home), stacked=tuple(stacked))
 
 
-def _parser(manifest: _Manifest, members: dict[str, Any]) -> Parser:
+def _parser(manifest: _Manifest, members: dict[str, Any], home: Path | None) -> Parser:
     data = members.get(f"parsers/{manifest.parser_version}.zip")
-    parser = stored_parser(data) if data else load_parser(manifest.parser or "bundled")
+    if data or not manifest.parser:
+        parser = stored_parser(data) if data else load_parser()
+    else:
+        parser = _named_parser(manifest.parser, home or Path())
     if parser.version != manifest.parser_version:
         raise ModelError(
             f"the model was trained with the parser `{parser.name}` {manifest.parser_version}, "
@@ -190,3 +239,16 @@ def _parser(manifest: _Manifest, members: dict[str, Any]) -> Parser:
             hint="install that version, or train the model again",
         )
     return parser
+
+
+def _named_parser(place: str, home: Path) -> Parser:
+    """Where it was, or beside the model, or in the working folder, or installed."""
+    name = Path(place).name
+    for folder in (home / place, home / name, Path(name)):
+        if (folder / "config.cfg").is_file():
+            return load_parser(str(folder.resolve()))
+    try:
+        return load_parser(name)
+    except ModelError as error:
+        hint = f"install it, or put its folder `{name}` beside the model file"
+        raise ModelError(error.diagnostics[0].message, hint) from error
