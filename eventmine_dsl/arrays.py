@@ -32,6 +32,11 @@ class Table:
         return replace(self, **joined)
 
 
+def any_in_row(table: Bools) -> Bools:
+    """Over the last axis. NumPy's own types say that the result may be a scalar."""
+    return np.asarray(table.any(axis=-1))
+
+
 def spread(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """Every (i, value) with `starts[i] <= value < ends[i]`."""
     counts = np.maximum(ends - starts, 0)

@@ -70,8 +70,9 @@ def train(
 
     progress("threshold")
     answers = findings.documents(0)[: len(gold)]
-    named = [[replace(d, id=str(i)) for i, d in enumerate(side)] for side in (gold, answers)]
-    rows = scoring.curve(task, *named, _THRESHOLDS.tolist())
+    # Numbered, because the ids of documents from several folders may clash.
+    expected, found = ([replace(d, id=str(i)) for i, d in enumerate(s)] for s in (gold, answers))
+    rows = scoring.curve(task, expected, found, _THRESHOLDS.tolist())
     curve = tuple(CurvePoint(t, row.recall, row.precision, row.f) for t, row in rows)
     threshold = _best_threshold(curve) if task.options.ranker else 0.0
     record = TrainingRecord(

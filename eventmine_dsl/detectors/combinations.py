@@ -6,7 +6,18 @@ from itertools import islice, permutations
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Floats, Ints, find, ints, padded, pick, ranks, spread
+from eventmine_dsl.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    any_in_row,
+    find,
+    ints,
+    padded,
+    pick,
+    ranks,
+    spread,
+)
 from eventmine_dsl.detectors.gold import Gold, event_keys
 from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.detectors.links import are_right
@@ -46,14 +57,14 @@ def score_combinations(
     place = mix(start[x.trigger], pick(mix(start[scene.links.target]), x.links, 0).sum(axis=1))
 
     def truth(gold: Gold) -> Bools:
-        return legal & np.isin(gold_keys_of(scene, x, gold), gold.event_keys)[:, None]
+        return legal & np.isin(gold_keys_of(scene, x, gold), gold.event_keys)[:, None]  # type: ignore[no-any-return]
 
     def has_wrong_part(gold: Gold) -> Bools:
         is_right = pick(are_right(scene, scene.links, gold, gold.link_keys), x.links, True)
         is_trigger = gold.identify(scene.mentions, len(scene.names))[x.trigger] >= 0
         return ~(is_right.all(axis=1) & is_trigger)
 
-    grouping = Aside("(given its links)", lambda gold: truth(gold).any(axis=1), has_wrong_part)
+    grouping = Aside("(given its links)", lambda gold: any_in_row(truth(gold)), has_wrong_part)
     kind = scene.types[scene.mentions.type[x.trigger]]
     question = Question(
         "event", "event", scene, x, head, names, legal, truth, None, FLOOR, COST, place, kind
@@ -75,7 +86,7 @@ def is_weak_variant(scene: Scene, x: Combinations, likelihood: Floats) -> Bools:
     counts = np.isin(task.roles, task.subtasks[0].roles or task.roles)[links.role]
     core = pick(mix(links.role, mix(links.target)) * counts, x.links, 0).sum(axis=1)
     is_variant = ranks(mix(x.trigger, core), -likelihood) > 0
-    return is_variant & (likelihood < _LIKELY_VARIANT)  # type: ignore[no-any-return]
+    return is_variant & (likelihood < _LIKELY_VARIANT)
 
 
 def _labels(scene: Scene, x: Combinations) -> tuple[list[str], Ints]:
@@ -108,7 +119,8 @@ def enumerate_combinations(scene: Scene, judge: Judge, graph: EventGraph) -> Com
     steps, complete, item_of, width = _automaton(graph)
     item = item_of[links.role, mentions.type[links.target]]
     trigger = np.flatnonzero(scene.is_trigger[mentions.type])
-    state, worth = mentions.type[trigger], np.zeros(len(trigger), np.float32)
+    state = mentions.type[trigger]
+    worth: Floats = np.zeros(len(trigger))
     chosen, after = np.full((len(trigger), width), -1), np.searchsorted(links.source, trigger)
     found = [(trigger[complete[state]], chosen[complete[state]])]
     for size in range(width):

@@ -140,4 +140,4 @@ def clashes(a: Mentions, b: Mentions, nests: Bools) -> Bools:
     """Which overlapping pairs cannot both stand. `nests` is by [same span, inner, outer type]."""
     a_in_b, b_in_a = is_within(a, b), is_within(b, a)
     same = (a_in_b & b_in_a).astype(np.int64)
-    return ~((a_in_b & nests[same, a.type, b.type]) | (b_in_a & nests[same, b.type, a.type]))  # type: ignore[no-any-return]
+    return ~((a_in_b & nests[same, a.type, b.type]) | (b_in_a & nests[same, b.type, a.type]))

@@ -137,7 +137,7 @@ def _of_links(scene: Scene, x: Combinations) -> Iterator[NDArray[Any]]:
     a, b = mentions.head[links.source], mentions.head[links.target]
 
     def least(values: NDArray[Any], default: float) -> NDArray[Any]:
-        return np.minimum(pick(values.astype(np.float32), x.links, default).min(axis=1), default)
+        return np.minimum(pick(values.astype(np.float32), x.links, default).min(axis=1), default)  # type: ignore[no-any-return]
 
     def most(values: NDArray[Any], default: float) -> NDArray[Any]:
         return -least(-values.astype(np.float32), -default)

@@ -1,4 +1,4 @@
-"""How often a string or a pattern was right in the training documents, the document at hand aside."""
+"""How often a string or a pattern was right in the other training documents."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -56,4 +56,4 @@ def precedents(
     for number, keys in enumerate(patterns):
         seen, right = look_up(judge, f"{name} precedents {number}", keys, document, truth)
         columns += [np.log((right + 0.3) / (seen - right + 0.9)), np.log1p(seen)]
-    return np.column_stack(columns) / 2
+    return np.column_stack(columns) / 2  # type: ignore[no-any-return]

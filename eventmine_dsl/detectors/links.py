@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Ints, join, ranks
+from eventmine_dsl.arrays import Bools, Ints, any_in_row, join, ranks
 from eventmine_dsl.detectors import evidence
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hints import NO_HINTS, Hints
@@ -38,10 +38,10 @@ def pairs_in_sentences(scene: Scene, judge: Judge, allowed: Bools) -> Pairs:
     """Every two mentions of a sentence whose types the table allows."""
     mentions = scene.mentions
     sentence = scene.tokens.sentence[mentions.head]
-    sources = np.flatnonzero(allowed.any(axis=(1, 2))[mentions.type])
+    sources = np.flatnonzero(any_in_row(any_in_row(allowed))[mentions.type])
     rows, target = join(sentence[sources], sentence)
     pairs = Pairs(sources[rows], target)
-    is_allowed = allowed.any(axis=2)[mentions.type[pairs.source], mentions.type[pairs.target]]
+    is_allowed = any_in_row(allowed)[mentions.type[pairs.source], mentions.type[pairs.target]]
     pairs = pairs[is_allowed & (pairs.source != pairs.target)]
     a, b = mentions.head[pairs.source], mentions.head[pairs.target]
     distance = scene.paths.distance(a, b)
@@ -115,7 +115,7 @@ def judge_links(
         extra=hints.features(mix(pairs.source, pairs.target)),
     )
     if judge.options.ranker:
-        linked = Aside("(any link)", lambda gold: truth(gold).any(axis=1), lambda gold: is_missed)
+        linked = Aside("(any link)", lambda gold: any_in_row(truth(gold)), lambda gold: is_missed)
         question = replace(question, unsure=has_wrong_end, asides=[linked])
     answer = judge.ask(question)
     links, selected = replace(links, margin=answer.margins[row, label]), answer.selected[row, label]
@@ -124,8 +124,8 @@ def judge_links(
 
     is_proposed = np.zeros(len(links), bool)
     if proposed is not None:
-        keys = (mix(each.source, each.target, each.role) for each in (links, proposed))
-        is_proposed = np.isin(*keys) & np.isfinite(links.margin)
+        own, theirs = (mix(each.source, each.target, each.role) for each in (links, proposed))
+        is_proposed = np.isin(own, theirs) & np.isfinite(links.margin)
     kept = (selected | is_proposed) & ~is_missed[row]
     found = links[kept]
     anchor = ends.a[row[kept]]

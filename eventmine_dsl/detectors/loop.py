@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from eventmine_dsl.arrays import Bools, Floats, Ints, Table, join
+from eventmine_dsl.arrays import Bools, Floats, Ints, Table, any_in_row, join
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.features import TEMPLATES
@@ -242,8 +242,8 @@ def _none(question: Question) -> Aside:
     """The paper's negative label."""
     return Aside(
         "(none)",
-        lambda gold: ~(question.truth(gold) & question.legal).any(axis=1),
-        lambda gold: _doubted(question, gold).any(axis=1),  # type: ignore[arg-type,return-value]
+        lambda gold: ~any_in_row(question.truth(gold) & question.legal),
+        lambda gold: any_in_row(_doubted(question, gold)),
     )
 
 

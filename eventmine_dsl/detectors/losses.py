@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, spread
+from eventmine_dsl.arrays import Bools, any_in_row, spread
 from eventmine_dsl.detectors.combinations import gold_keys_of
 from eventmine_dsl.detectors.findings import Findings, rounded
 from eventmine_dsl.detectors.loop import Learner
+from eventmine_dsl.features.scene import Combinations
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.text.symbols import mix
 
@@ -19,10 +20,10 @@ def count_losses(
     referent, links = gold.identify(scene.mentions, len(scene.names)), scene.links
 
     def each_argument(holds: Bools) -> Bools:
-        return (holds | (roles < 0)).all(axis=1)  # type: ignore[no-any-return]
+        return ~any_in_row(~holds & (roles >= 0))
 
-    def is_among(combinations: object) -> Bools:
-        return np.isin(gold.event_keys, gold_keys_of(scene, combinations, gold))  # type: ignore[arg-type]
+    def is_among(combinations: Combinations) -> Bools:
+        return np.isin(gold.event_keys, gold_keys_of(scene, combinations, gold))
 
     sentence = gold.tokens.sentence[gold.mentions.first]
     owner, inside = spread(gold.mentions.first, gold.mentions.last + 1)

@@ -85,8 +85,8 @@ def nest(scene: Scene, judge: Judge, x: Combinations, likelihood: Floats) -> Eve
         own, chosen, newest = own[spare > 0], chosen[spare > 0], len(combination)
         if not len(own):
             break
-        parent, place = np.nonzero(chosen >= 0)
-        slot, deeper = join(chosen[parent, place], event_in)
+        parent, column = np.nonzero(chosen >= 0)
+        slot, deeper = join(chosen[parent, column], event_in)
         event = newest + np.append(np.arange(len(own)), parent[slot])
         held = np.append(x.trigger[own], trigger_in[deeper])
         is_first = ranks(mix(event, held)) == 0

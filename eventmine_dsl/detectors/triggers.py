@@ -98,7 +98,7 @@ def _is_candidate(scene: Scene, judge: Judge, types: Ints) -> Bools:
         distinct, index = np.unique(stem, return_inverse=True)
         count = np.bincount(index, is_annotated)
         as_head = np.bincount(index[_gold_heads(scene, gold, types).head], minlength=len(count))
-        return distinct[(count >= _COMMON) & (as_head < _RAREST_SHARE * count)]  # type: ignore[no-any-return]
+        return distinct[(count >= _COMMON) & (as_head < _RAREST_SHARE * count)]
 
     could_be = scene.parse.is_content & ~in_name
     return (seen | could_be) & ~np.isin(stem, judge.recall("hopeless words", hopeless))

@@ -81,7 +81,7 @@ class Page:
     def is_balanced(self, spans: Spans) -> Bools:
         rows, inside = spans.inside()
         dips = np.bincount(rows, self._depth[inside] < self._depth[spans.first[rows]], len(spans))
-        return (self._depth[spans.first] == self._depth[spans.last + 1]) & (dips == 0)
+        return (self._depth[spans.first] == self._depth[spans.last + 1]) & (dips == 0)  # type: ignore[no-any-return]
 
     def long_form_fit(self, spans: Spans) -> Ints:
         """1, 2 or 3 for a span that ends a long form and starts before, with or after it; or 0."""

@@ -34,7 +34,7 @@ class Ends:
     @property
     def gap(self) -> Ints:
         """For sorting by path length, and then by distance in the text."""
-        return self.distance * 256 + np.abs(self.a - self.b)
+        return self.distance * 256 + np.abs(self.a - self.b)  # type: ignore[no-any-return]
 
     @classmethod
     def of(cls, scene: Scene, pairs: Pairs) -> "Ends":

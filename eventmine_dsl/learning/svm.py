@@ -118,7 +118,7 @@ def fit(
     steps = (mean[:-1] / STEP).rint().astype(np.int16)
     steps.eliminate_zeros()
     used = np.diff(steps.indptr) > 0
-    names = tuple(labels[i] for i in learned)
+    names = tuple(labels[i] for i in learned.tolist())
     bias = mean[[-1]].toarray()[0].astype(np.float32)
     return Classifier(names, columns[used], steps[used], bias), margins
 

@@ -52,7 +52,7 @@ def unknown_labels(task: Task, parser: Parser) -> list[Diagnostic]:
     def known(attribute: str) -> set[str]:
         if attribute == "dep":
             return _OWN[attribute] | parser.dependency_labels
-        return _OWN[attribute].union(parser.nlp.pipe_labels.get("tagger", ()))
+        return _OWN[attribute].union(parser.tags)
 
     return [
         Diagnostic(

@@ -89,7 +89,7 @@ class Walker:
         more = longest if repeat.most is None else repeat.most - repeat.least
         step_or_stay = step + eye_array(size, dtype=bool, format="csr")
         rows, reached = _times(_times(walks, step, repeat.least), step_or_stay, more).nonzero()
-        return rows.astype(np.int64) << _TOKEN_BITS | reached
+        return rows.astype(np.int64) << _TOKEN_BITS | reached  # type: ignore[no-any-return]
 
 
 def _times(walks: csr_array, step: csr_array, count: int) -> csr_array:
@@ -112,4 +112,4 @@ def _loops(path: Path) -> bool:
 
 def _union(*parts: Ints) -> Ints:
     pairs = np.sort(np.concatenate(parts))
-    return pairs[np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)]]
+    return pairs[np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)]]  # type: ignore[no-any-return]

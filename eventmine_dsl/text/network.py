@@ -12,7 +12,6 @@ from typing import Any
 import mmh3
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import ORTH
 from spacy.lang.lex_attrs import word_shape
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -78,7 +77,8 @@ def restore(sizes: Sizes, labels: dict[str, Any], weights: Sequence[NDArray[Any]
         given = {"labels": labels[name]} if name in labels else {}
         pipe.initialize(lambda: sample, **given)  # type: ignore[attr-defined]
     for (node, name), values in zip(_parameters(nlp), weights, strict=True):
-        node.set_param(name, values.astype(np.float32).reshape(node.get_param(name).shape))
+        shaped: Any = values.astype(np.float32).reshape(node.get_param(name).shape)
+        node.set_param(name, shaped)
     return nlp
 
 
@@ -102,7 +102,7 @@ def _embed_distinct_words(
     model: thinc.Model[Any, Any], docs: Sequence[Doc], is_train: bool
 ) -> tuple[thinc.Ragged, Callable[[thinc.Ragged], list[Doc]]]:
     """A word's vector does not depend on its context, so compute it once for the batch."""
-    words = np.concatenate([doc.to_array(ORTH) for doc in docs])
+    words = np.concatenate([doc.to_array("ORTH") for doc in docs])
     distinct, inverse = np.unique(words, return_inverse=True)
     strings = docs[0].vocab.strings
     keys = np.array([_spelling(strings[word]) for word in distinct.tolist()], np.uint64)
@@ -123,7 +123,9 @@ def _embed_distinct_words(
 
 @registry.architectures(_ENCODER)  # type: ignore[untyped-decorator]
 def _encoder(width: int, depth: int) -> thinc.Model[Any, Any]:
-    tables = [thinc.HashEmbed(width, rows, column=i, seed=i + 1) for i, rows in enumerate(_ROWS)]
+    tables: list[Any] = [
+        thinc.HashEmbed(width, rows, column=i, seed=i + 1) for i, rows in enumerate(_ROWS)
+    ]
     mixer = thinc.Maxout(width, len(tables) * width, 2, normalize=True)
     layers: list[Any] = [
         thinc.Model(
@@ -136,5 +138,4 @@ def _encoder(width: int, depth: int) -> thinc.Model[Any, Any]:
     for inputs in [width, *[2 * width] * (depth - 1)]:
         layers += [thinc.Dropout(), bidirectional_lstm(inputs, width)]
     model: Any = thinc.chain(*layers, thinc.Dropout(), thinc.ragged2list())
-    model.set_dim("nO", 2 * width) if model.has_dim("nO") is None else None
     return model  # type: ignore[no-any-return]

@@ -53,7 +53,7 @@ class Parse:
         depth = (ancestor != np.arange(len(ancestor))).astype(np.int64)
         for _ in range(8):  # each round doubles the reach
             depth, ancestor = depth + depth[ancestor], ancestor[ancestor]
-        return depth
+        return depth  # type: ignore[no-any-return]
 
     @cached_property
     def is_content(self) -> Bools:
@@ -61,7 +61,7 @@ class Parse:
         tags = self.coarse_tags
         kinds = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "X", "")
         is_open = np.array([tag in kinds for tag in tags.values], bool)[tags.index]
-        return is_open & self.tokens.is_word & ~self.has_dep("aux", "auxpass")
+        return is_open & self.tokens.is_word & ~self.has_dep("aux", "auxpass")  # type: ignore[no-any-return]
 
     def has_dep(self, *labels: str) -> Bools:
         return np.array([label in labels for label in self.deps.values], bool)[self.deps.index]
@@ -69,7 +69,7 @@ class Parse:
     def heads_of(self, first: Ints, last: Ints) -> Ints:
         """The word of each span that is nearest the root; the last, if several are."""
         rows, inside = spread(first, last + 1)
-        return inside[ranks(rows, ~self.tokens.is_word[inside], self.depth[inside], -inside) == 0]
+        return inside[ranks(rows, ~self.tokens.is_word[inside], self.depth[inside], -inside) == 0]  # type: ignore[no-any-return]
 
     def with_heads(self, mentions: Mentions) -> Mentions:
         return replace(mentions, head=self.heads_of(mentions.first, mentions.last))
@@ -124,4 +124,4 @@ def _name_heads(tokens: Tokens, names: Mentions) -> Ints:
     continues[spread(names.first + 1, names.last + 1)[1]] = True
     continues[tokens.bounds[:-1]] = False
     run, own = np.cumsum(~continues) - 1, np.arange(len(tokens))
-    return own[ranks(run, ~tokens.is_word, -own) == 0][run]
+    return own[ranks(run, ~tokens.is_word, -own) == 0][run]  # type: ignore[no-any-return]

@@ -55,6 +55,10 @@ class Parser(ABC):
     def dependency_labels(self) -> frozenset[str]:
         return frozenset(self.nlp.pipe_labels["parser"])
 
+    @property
+    def tags(self) -> frozenset[str]:
+        return frozenset(self.nlp.pipe_labels.get("tagger", ()))
+
     def token_edges(self, text: str) -> Iterable[int]:
         """Where this parser needs tokens cut, besides at spaces and punctuation."""
         return ()
@@ -67,7 +71,7 @@ class Parser(ABC):
             docs = (Doc(nlp.vocab, words) for words in sentences)
             parsed = nlp.pipe(docs, batch_size=_SENTENCES_AT_ONCE)
             empty = np.empty((0, len(attributes)), np.uint64)
-            table = np.concatenate([empty, *(doc.to_array(attributes) for doc in parsed)])
+            table = np.concatenate([empty, *(doc.to_array([*attributes]) for doc in parsed)])
             dep, tag, pos, lemma, word = (self._column(keys) for keys in table.T[1:])
         return self._completed(Trees(table[:, 0].astype(np.int64), dep, tag, pos, lemma), word)
 
@@ -125,6 +129,10 @@ class StoredParser(Parser):
     def dependency_labels(self) -> frozenset[str]:
         moves = self._contents[0].labels["parser"].values()
         return frozenset(part for labels in moves for s in labels for part in s.split("||") if part)
+
+    @property
+    def tags(self) -> frozenset[str]:
+        return frozenset(self._contents[0].labels["tagger"])
 
     def _completed(self, trees: Trees, word: Column) -> Trees:
         tags, coarse = trees.tag.values, self._contents[0].coarse_tags

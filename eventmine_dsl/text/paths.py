@@ -109,7 +109,9 @@ class Paths:
 def _with_shortcuts(parse: Parse) -> Edges:
     """Head-to-dependent edges: the tree's, and those that skip prepositions and coordination."""
     head, own, tokens = parse.head, np.arange(len(parse.head)), parse.tokens
-    is_coordinate = parse.has_dep(*_COORDINATES)
+    is_noun = parse.pos == symbol("NOUN")
+    is_bracketed_name = parse.has_dep("parataxis") & is_noun & is_noun[head]
+    is_coordinate = parse.has_dep(*_COORDINATES) | is_bracketed_name
     leader = np.where(is_coordinate, head, own)  # the first of each token's coordination
     for _ in range(6):
         leader = leader[leader]

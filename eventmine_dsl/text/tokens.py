@@ -78,7 +78,7 @@ class Tokens:
     @cached_property
     def glued(self) -> Bools:
         """Whether each token follows the one before with no space."""
-        return self.start == np.append(-1, self.end)[:-1]
+        return self.start == np.append(-1, self.end)[:-1]  # type: ignore[no-any-return]
 
     def per_token(self, per_word: Iterable[str]) -> Symbols:
         return symbols(per_word)[self.word]
