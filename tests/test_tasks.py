@@ -22,7 +22,7 @@ def test_bundled_tasks_compile(name):
 def test_variants_differ_as_they_say(name):
     given, paper = load_task(name), load_task(f"{name}-paper")
     assert load_task(f"{name}-raw").gold == ()
-    assert load_task(f"{name}-optional").optional == given.sets["Entity"]
+    assert load_task(f"{name}-optional").optional == given.gold
     assert paper.options == load_task("paper").options
     assert paper.generalised("triggers", "labels")["Phosphorylation"] == "@PTM"
 
