@@ -184,19 +184,3 @@ class EventGraph:
         for event_type, node, _ in self._edges("structure"):
             found[event_type].add(self.network.nodes[node]["arguments"])
         return {event_type: frozenset(shapes) for event_type, shapes in found.items()}
-
-    @cached_property
-    def shapes(self) -> dict[str, tuple[tuple[str, ...], ...]]:
-        """The sorted combinations of roles that each event type's structures have."""
-        return {
-            event_type: tuple(sorted({tuple(role for role, _ in s) for s in structures}))
-            for event_type, structures in self.structures.items()
-        }
-
-    def is_candidate(self, event_type: str, structure: Structure) -> bool:
-        """Whether the multi-argument detector considers this combination."""
-        if self.task.options.structures == "exact":
-            return structure in self.structures.get(event_type, ())
-        return tuple(role for role, _ in structure) in self.shapes.get(event_type, ()) and all(
-            (event_type, role, filler) in self.pairs for role, filler in structure
-        )
