@@ -1,4 +1,4 @@
-"""The recipe of the bundled parser: train on CRAFT's dependency trees, then score on its test split.
+"""The recipe of the bundled parser: train on CRAFT's dependency trees, then score the result.
 
     python scripts/train_parser.py TREEBANK -o eventmine_dsl/weights/parser.zip
     python scripts/train_parser.py TREEBANK --score eventmine_dsl/weights/parser.zip
@@ -58,7 +58,7 @@ def train(sentences, sizes, epochs):
         random.shuffle(examples)
         for batch in minibatch(examples, size=40):
             optimiser.learn_rate = LEARNING_RATE * (1 - seen / total)
-            nlp.update(batch, drop=0.2, sgd=optimiser)
+            nlp.update(batch, drop=0.3, sgd=optimiser)
             seen += sum(map(len, batch))
         print(f"epoch {epoch + 1} of {epochs}", flush=True)
     return network.labels_of(nlp), network.weights_of(nlp)
@@ -86,12 +86,13 @@ def score(parser, sentences):
 
     labelled = attached & agrees(trees.dep, [dep for _, deps in gold for dep in deps])
     is_word = np.array([row[DEP] != "punct" for row in rows])
+    is_alphabetic = [row[WORD].isalpha() for row in rows]  # CRAFT's lemmas turn digits to 0
     shares = {
         "UAS": attached[is_word],
         "LAS": labelled[is_word],
         "LAS with punctuation": labelled,
         "tags": agrees(trees.tag, [row[TAG] for row in rows]),
-        "lemmas": agrees(trees.lemma, [row[LEMMA].lower() for row in rows]),
+        "lemmas": agrees(trees.lemma, [row[LEMMA].lower() for row in rows])[is_alphabetic],
     }
     figures = ", ".join(f"{name} {100 * right.mean():.2f}" for name, right in shares.items())
     return f"{figures}; {len(rows) / seconds:,.0f} tokens a second"
@@ -105,7 +106,7 @@ def main():
     action.add_argument("--score", type=Path)
     cli.add_argument("--width", type=int, default=96)
     cli.add_argument("--depth", type=int, default=2)
-    cli.add_argument("--epochs", type=int, default=24)
+    cli.add_argument("--epochs", type=int, default=40)
     arguments = cli.parse_args()
     if arguments.output:
         sizes = network.Sizes(arguments.width, arguments.depth, hidden=64)
