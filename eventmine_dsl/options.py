@@ -57,7 +57,7 @@ class Options:
     )
     collapse_entities: bool = _option(True, "Show each entity to the parser as one word.")
     folds: int = _option(
-        4, "Folds for out-of-fold training; 1 trains on in-sample output.", minimum=1, maximum=20
+        8, "Folds for out-of-fold training; 1 trains on in-sample output.", minimum=1, maximum=20
     )
     seed: int = _option(0, "Seeds every random choice.", minimum=0, maximum=2**31 - 1)
 

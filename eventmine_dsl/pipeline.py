@@ -14,7 +14,7 @@ from eventmine_dsl.rules.fit import require_known_labels, with_rules_of
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.parse import Parse
-from eventmine_dsl.text.parsers import Parser
+from eventmine_dsl.text.parsers import Parser, StoredParser
 from eventmine_dsl.text.tokens import Tokens, tokenise
 
 _CHARACTERS_AT_ONCE = 200_000
@@ -31,6 +31,12 @@ class Model:
     @property
     def task(self) -> Task:
         return self.graph.task
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether its file holds all of its parsers, and so opens from any folder."""
+        is_stored = isinstance(self.parser, StoredParser)
+        return is_stored and all(model.is_self_contained for model in self.stacked)
 
     def with_rules(self, task: Task) -> "Model":
         """This model with the task's `force` and `veto` rules in place of its own.
@@ -68,9 +74,8 @@ class Model:
     ) -> tuple[Findings, Judge]:
         """Every candidate with its scores, for documents that hold only what is given."""
         judge = Judge(self.task.options, self.knowledge, tally)
-        return self.walk(
-            tokenise(documents, self.parser.token_edges, tally), judge, supplied
-        ), judge
+        tokens = tokenise(documents, self.parser.token_edges, tally)
+        return self.walk(tokens, judge, supplied), judge
 
     def walk(
         self,
@@ -86,8 +91,9 @@ class Model:
             parses[self.parser.version] = flow.parse_with_names(
                 self.task, self.parser, tokens, names
             )
-        renamed = dict(pair.split("=", 1) for pair in self.task.options.stacking_types)
+        pairs = [pair.split("=", 1) for pair in self.task.options.stacking_types]
         for model in self.stacked:
+            renamed = {ours: name for ours, name in pairs if name in model.task.types}
             documents = [
                 _as_given_to(model.task, document, renamed) for document in tokens.documents
             ]
@@ -119,6 +125,12 @@ def given_part(task: Task, document: Document, tally: Counter[str] | None = None
         )
     given = {*task.gold, *task.optional}
     mentions = tuple(mention for mention in document.mentions if mention.type in given)
+    for mention in mentions:
+        if not (mention.spans and all(0 <= a < b <= len(document.text) for a, b in mention.spans)):
+            raise DataError(
+                f"`{mention.id}` is empty, or outside the text of document `{document.id}`",
+                hint="offsets count characters from 0, and ends are exclusive",
+            )
     ids = {mention.id for mention in mentions}
     if tally is not None:
         unknown = (

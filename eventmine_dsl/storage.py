@@ -75,7 +75,7 @@ def bundled_models() -> list[str]:
 
 
 def save(model: Model, path: Path | str) -> None:
-    write_atomically(Path(path), dumps(model))
+    write_atomically(Path(path), dumps(model, home=Path(path).resolve().parent))
 
 
 def load(model: Path | str) -> Model:

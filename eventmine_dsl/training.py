@@ -16,6 +16,7 @@ from eventmine_dsl.detectors.loop import Knowledge, Learner
 from eventmine_dsl.detectors.losses import count_losses
 from eventmine_dsl.errors import DataError, TaskError, did_you_mean
 from eventmine_dsl.features import TEMPLATES
+from eventmine_dsl.formats.given import given_in_answers
 from eventmine_dsl.pipeline import Model, given_part
 from eventmine_dsl.records import Adaptation, CurvePoint, TrainingRecord, fingerprint
 from eventmine_dsl.rules.fit import require_known_labels
@@ -82,12 +83,7 @@ def train(
         curve,
         count_losses(model.graph, findings, learner, threshold),
         adaptation,
-        any(
-            m.type in task.gold and m.id not in d.a1_ids
-            for d in gold
-            if d.layout == "a2"
-            for m in d.mentions
-        ),
+        given_in_answers(task, gold),
     )
     return replace(model, knowledge=learner.knowledge, record=record)
 
@@ -122,9 +118,9 @@ def _check(task: Task, gold: Sequence[Document], stacked: Sequence[Model], targe
     ours = {*task.gold, *task.optional}
     theirs = {name for model in stacked for name in (*model.task.gold, *model.task.optional)}
     renamed = [pair.partition("=")[::2] for pair in options.stacking_types]
-    for pair in renamed if stacked else ():
+    for pair in renamed:
         for name, known in zip(pair, (ours, theirs), strict=True):
-            if name not in known:
+            if not name or (stacked and name not in known):
                 raise TaskError(
                     f"stacking_types: `{name}` is not a given type there, in `{'='.join(pair)}`",
                     hint=did_you_mean(name, known) or 'write each as "Ours=Theirs"',
@@ -152,6 +148,11 @@ def _sample(
     sample = heapq.nsmallest(size, (given_part(task, d) for d in target if d.text.strip()), key=lot)
     if not sample:
         raise DataError("the target for covariate shift has no text")
+    if task.gold and not any(document.mentions for document in sample):
+        raise DataError(
+            "the target for covariate shift has none of the task's GOLD entities",
+            hint="give it their .a1 or .ann files, as the training corpus has",
+        )
     digest = fingerprint("".join(document.text for document in sample))
     return sample, Adaptation(name, seen["documents"], len(sample), digest)
 
@@ -159,7 +160,7 @@ def _sample(
 def _folds(task: Task, tokens: Tokens, documents: int) -> Ints:
     """By document; in a corpus of a few, by sentence, so that every fold has something to learn."""
     folds = task.options.folds
-    unit = tokens.document if documents >= 3 * folds else tokens.sentence
+    unit = tokens.document if documents >= folds else tokens.sentence
     units = unit[tokens.document < documents].max(initial=0) + 1
     order = np.random.default_rng(task.options.seed).permutation(units)
     return np.where(tokens.document < documents, order[np.minimum(unit, units - 1)] % folds, -1)

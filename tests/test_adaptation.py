@@ -159,3 +159,37 @@ def test_a_dictionary_carries_what_was_learned_to_its_unseen_entries():
         return margin[inside[-1]] - margin[outside[-1]]
 
     assert lead_of_the_listed_word(f"dictionary made = {entries}") > lead_of_the_listed_word() + 0.3
+
+
+def test_one_type_can_have_another_name_in_each_stacked_model(tmp_path):
+    def lists(name):
+        return f"GOLD {name}\nPREDICTION Expression\nTRIGGERS Expression\nROLES Theme"
+
+    for name in "AB":
+        sentence = (SENTENCES["simple"][0].replace("Gene", name), SENTENCES["simple"][1])
+        storage.save(training.train(task(base=lists(name)), corpus(4, [sentence])), tmp_path / name)
+    options = (
+        f'set stacking = "{tmp_path}/A", "{tmp_path}/B"\nset stacking_types = "Gene=A", "Gene=B"'
+    )
+    top = training.train(task(options, base=lists("Gene")), corpus(4, [SENTENCES["simple"]]))
+    judge = top.analyse([given_part(top.task, document([SENTENCES["simple"]], seed=99))])[1]
+    assert [len(scores["argument"]) for scores in judge.stacked] == [1, 1]
+
+
+def test_a_malformed_stacking_type_gets_a_message_even_with_no_stacking():
+    with pytest.raises(TaskError, match="stacking_types"):
+        training.train(task('set stacking_types = "Gene"'), corpus(1, FEW))
+
+
+def test_covariate_shift_on_one_sentence():
+    assert (
+        training.train(
+            task("import paper"), [document([SENTENCES["simple"]])], corpus(2)
+        ).record.events
+        == 1
+    )
+
+
+def test_a_target_without_the_given_entities_is_refused():
+    with pytest.raises(DataError, match="GOLD"):
+        training.train(task("import paper"), corpus(2, FEW), [Document("a", "KRT1 is expressed.")])

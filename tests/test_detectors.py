@@ -1,6 +1,7 @@
 """What the detectors learn from small generated corpora, and what holds of all that they find."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from generated import PAPER, SENTENCES, corpus, document, meaning, model, task
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eventmine_dsl
-from eventmine_dsl import DataError, Document, Event, Mention, storage, training
+from eventmine_dsl import DataError, Document, Event, Mention, parse_markup, storage, training
 from eventmine_dsl.annotations import MAX_DOCUMENT_CHARACTERS
 from eventmine_dsl.formats.standoff import format_a1_a2, format_ann
 from eventmine_dsl.pipeline import given_part
@@ -202,3 +203,20 @@ def test_a_trigger_with_15_arguments_is_learned_without_trying_every_subset(opti
     [found] = trained.predict([document([joining(15)], seed=99)])
     assert [len(event.arguments) for event in found.events] == [15]
     assert any(what.startswith("combinations dropped") for what in tally)
+
+
+def test_a_lone_surrogate_is_just_another_character():
+    [found] = model().predict([parse_markup("\ud800\n\n{KRT1|Gene} is expressed in the liver.")])
+    assert [event.type for event in found.events] == ["Expression"]
+
+
+def test_a_mention_past_the_end_of_its_text_is_refused():
+    with pytest.raises(DataError, match="outside the text"):
+        model().predict([Document("a", "abc", (Mention("T1", "Gene", ((1, 30),)),))])
+
+
+def test_predicted_ids_avoid_the_given_ones():
+    given = parse_markup("{KRT1|Gene} is expressed in the liver.")
+    given = replace(given, mentions=(replace(given.mentions[0], id="E1"),))
+    found = eventmine_dsl.predict(model(), given)
+    assert found.events and not eventmine_dsl.validate(model().task, [found])

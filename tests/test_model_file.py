@@ -138,7 +138,7 @@ def project(tmp_path_factory):
     settings = f'set parser = "{(folder / "tiny").as_posix()}"', "set longest_path = 10"
     (folder / "models").mkdir()
     trained = training.train(task(*settings), corpus(5, FEW))
-    (folder / "models/m.emdsl").write_bytes(storage.dumps(trained, home=folder / "models"))
+    storage.save(trained, folder / "models/m.emdsl")
     return folder
 
 

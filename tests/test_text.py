@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter
 from itertools import accumulate
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -139,3 +140,8 @@ def test_rules_from_the_treebank_know_technical_words(data):
         ("bound", "VBN"): "bind",
     }
     assert {word: lemma_of(*word, rules) for word in expected} == expected
+
+
+def test_an_entity_of_thousands_of_tokens_does_not_make_one_huge_sentence():
+    tokens = tokenise([parse_markup("{" + "It grew and then it shrank. " * 1000 + "|Section}")])
+    assert np.diff(tokens.bounds).max() <= 200

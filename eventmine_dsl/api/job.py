@@ -94,8 +94,9 @@ def run(
     tally: Counter[str] = Counter()
     target, name = inputs(settings.type_map), source.resolve().name
     model = models.train(task, corpus, target, target_name=name, progress=progress, tally=tally)
-    saved = storage.dumps(model)
-    model = storage.loads(saved)  # so that `predict` with the file gives just the same
+    saved = storage.dumps(model, home=output.resolve())
+    for_workers = saved if model.is_self_contained else storage.dumps(model)
+    model = storage.loads(for_workers)  # so that `predict` with the file gives just the same
 
     def tell(summary: "Summary", problems: object) -> None:
         if job.in_parts:  # days of work may follow, and the folder is now known to be this model's
@@ -104,7 +105,7 @@ def run(
 
     progress("predicting")
     with job.writing():
-        result = Run(model, learned, job.predict(model, saved, tell), gold, tally)
+        result = Run(model, learned, job.predict(model, for_workers, tell), gold, tally)
         if job.in_parts:
             parts = sorted(output.glob("*.jsonl.gz"))
             written: Iterable[Document] = (d for part in parts for d in read_jsonl(part))

@@ -215,8 +215,8 @@ def predict_files(
     if isinstance(model, str | os.PathLike):
         name = os.fspath(model)
         files = [f for f in (Path(name), resources.MODELS / f"{name}.emdsl") if f.is_file()][:1]
-        saved = files[0].read_bytes() if files else None
-        model = storage.loads(saved, f"the model `{name}`") if saved else storage.load(name)
+        model = storage.load(name)
+        saved = files[0].read_bytes() if model.is_self_contained else None
     return batch.predict_files(
         model, map(Path, paths), Path(output), settings, progress, saved=saved, also_read=files
     )

@@ -9,6 +9,7 @@ from eventmine_dsl.detectors.loop import Judge
 from eventmine_dsl.detectors.triggers import with_missed_mentions
 from eventmine_dsl.features.scene import Links, Pairs, Scene
 from eventmine_dsl.structure.graph import EventGraph
+from eventmine_dsl.structure.labels import Labeller
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.symbols import mix
 
@@ -42,15 +43,11 @@ def _with_proposed(pairs: Pairs, row: Ints, role: Ints, more: Links) -> tuple[Pa
 
 def _labels(task: Task, allowed: Bools) -> tuple[list[str], Ints]:
     """The labels, and the index of each (trigger type, argument type, role)'s."""
-    triggers, roles, arguments = (
-        task.generalised(s, "labels") for s in ("triggers", "roles", "arguments")
-    )
+    labeller, is_typed = Labeller(task), task.options.labels == "typed"
     index: dict[str, int] = {}
     label_of = np.full(allowed.shape, -1)
     for source, target, role in np.argwhere(allowed).tolist():
         owner, name, filler = task.types[source], task.roles[role], task.types[target]
-        label = roles.get(name, name)
-        if task.options.labels == "typed":
-            label = f"{triggers.get(owner, owner)}:{label}-{arguments.get(filler, filler)}"
+        label = labeller.pair(owner, name, filler) if is_typed else labeller.role(name)
         label_of[source, target, role] = index.setdefault(label, len(index))
     return list(index), label_of

@@ -23,7 +23,8 @@ from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.detectors.links import are_right
 from eventmine_dsl.detectors.loop import Aside, Judge, Question
 from eventmine_dsl.features.scene import Combinations, Scene
-from eventmine_dsl.structure.graph import EventGraph, describe
+from eventmine_dsl.structure.graph import EventGraph
+from eventmine_dsl.structure.labels import Labeller
 from eventmine_dsl.text.symbols import Symbols, mix
 
 FLOOR = -0.9
@@ -93,19 +94,15 @@ def _labels(scene: Scene, x: Combinations) -> tuple[list[str], Ints]:
     task, links, type_ = scene.task, scene.links, scene.mentions.type
     if task.options.labels == "shared":
         return ["event"], np.zeros(len(x), np.int64)
-    triggers, arguments = (
-        task.generalised("triggers", "labels"),
-        task.generalised("arguments", "labels"),
-    )
+    labeller = Labeller(task)
     parts = [
-        (task.roles[r], arguments.get(task.types[t], task.types[t]))
+        (task.roles[r], task.types[t])
         for r, t in zip(links.role.tolist(), type_[links.target].tolist(), strict=True)
     ]
     index: dict[str, int] = {}
     labels = []
     for trigger, row in zip(type_[x.trigger].tolist(), x.links.tolist(), strict=True):
-        owner = triggers.get(task.types[trigger], task.types[trigger])
-        name = describe(owner, tuple(sorted(parts[link] for link in row if link >= 0)))
+        name = labeller.structure(task.types[trigger], (parts[i] for i in row if i >= 0))
         labels.append(index.setdefault(name, len(index)))
     return list(index), ints(labels)
 

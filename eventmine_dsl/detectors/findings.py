@@ -20,7 +20,7 @@ from eventmine_dsl.rules.verdicts import NO_VERDICTS, Verdict, Verdicts
 from eventmine_dsl.task import Task
 
 MODEL = "model"
-_NUMBERED_ID = re.compile(r"T(\d{1,18})$")
+_NUMBER = re.compile(r"\d{1,18}")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Writer:
             rounded(confidence[rows]),
             chosen.rule,
         )
-        numbers = [_free_numbers(document) for document in self._inputs]
+        ids = [_free_ids(document, "T") for document in self._inputs]
         found: list[list[Mention]] = [[] for _ in self._inputs]
         for row, start, end, type_, given, sure, rule in zip(
             *(c.tolist() for c in columns), strict=True
@@ -121,7 +121,7 @@ class Writer:
             if given >= 0:
                 self._mention_ids[row] = self._inputs[d].mentions[given].id
             else:
-                name = self._mention_ids[row] = f"T{next(numbers[d])}"
+                name = self._mention_ids[row] = next(ids[d])
                 spans = _within_lines(self._inputs[d].text, start, end)
                 source = self._sources[rule]
                 found[d].append(Mention(name, self._task.types[type_], spans, sure, source))
@@ -133,9 +133,9 @@ class Writer:
         rows = np.flatnonzero(kept)
         rows = rows[np.argsort(scene.mentions.head[x.trigger[rows]], kind="stable")]
         x, events = x[rows], events[rows]
-        numbers = [count(1) for _ in self._inputs]
+        ids = [_free_ids(document, "E") for document in self._inputs]
         for row, trigger in zip(rows.tolist(), x.trigger.tolist(), strict=True):
-            self.event_ids[row] = f"E{next(numbers[self._document[trigger]])}"
+            self.event_ids[row] = next(ids[self._document[trigger]])
         roles, targets = scene.links.role.tolist(), scene.links.target.tolist()
         columns = (
             rows,
@@ -176,6 +176,7 @@ class Writer:
         found: list[list[Relation]] = [[] for _ in self._inputs]
         if relations is not None:
             declared, r = list(self._task.relations.items()), relations
+            ids = [_free_ids(document, "R") for document in self._inputs]
             columns = (
                 r.source,
                 r.source_event,
@@ -187,12 +188,12 @@ class Writer:
             for a, a_event, b, b_event, role, sure in zip(
                 *(c.tolist() for c in columns), strict=True
             ):
-                (name, (first, second)), own = declared[role], found[self._document[a]]
+                (name, (first, second)), d = declared[role], self._document[a]
                 ends = (
                     Argument(first.role, self._id(a_event, a)),
                     Argument(second.role, self._id(b_event, b)),
                 )
-                own.append(Relation(f"R{len(own) + 1}", name, ends, sure, MODEL))
+                found[d].append(Relation(next(ids[d]), name, ends, sure, MODEL))
         return found
 
     def _attributes(self) -> list[list[Attribute]]:
@@ -201,27 +202,16 @@ class Writer:
             rows = np.flatnonzero(rounded(hedges.confidence) >= self._threshold)
             hedges, labels = hedges[rows], hedge_labels(self._task)
             rules = _rules(self._findings.sources.hedges, rows)
+            ids = [_free_ids(d, "M" if d.layout == "a2" else "A") for d in self._inputs]
             columns = hedges.event, hedges.mention, hedges.label, rounded(hedges.confidence), rules
             for event, mention, label, sure, rule in zip(
                 *(c.tolist() for c in columns), strict=True
             ):
                 if mention in self._mention_ids:
-                    (name, value), own = labels[label], found[self._document[mention]]
-                    kind = (
-                        "M"
-                        if value is None and self._inputs[self._document[mention]].layout == "a2"
-                        else "A"
-                    )
-                    own.append(
-                        Attribute(
-                            f"{kind}{len(own) + 1}",
-                            name,
-                            self._id(event, mention),
-                            value,
-                            sure,
-                            self._sources[rule],
-                        )
-                    )
+                    (name, value), d = labels[label], self._document[mention]
+                    own = next(ids[d]) if value is None else f"A{next(ids[d])[1:]}"
+                    target, source = self._id(event, mention), self._sources[rule]
+                    found[d].append(Attribute(own, name, target, value, sure, source))
         return found
 
 
@@ -229,10 +219,11 @@ def _rules(rules: Ints | None, rows: Ints) -> Ints:
     return np.full(len(rows), -1) if rules is None else rules[rows]
 
 
-def _free_numbers(document: Document) -> Iterator[int]:
+def _free_ids(document: Document, letter: str) -> Iterator[str]:
     """Above every given id, even of entities that the model did not take."""
     taken = (*document.a1_ids, *(mention.id for mention in document.mentions))
-    return count(1 + max((int(m[1]) for m in map(_NUMBERED_ID.match, taken) if m), default=0))
+    numbers = (int(s[1:]) for s in taken if s[:1] == letter and _NUMBER.fullmatch(s, 1))
+    return (f"{letter}{number}" for number in count(1 + max(numbers, default=0)))
 
 
 def _within_lines(text: str, start: int, end: int) -> tuple[tuple[int, int], ...]:

@@ -64,7 +64,7 @@ def nest(scene: Scene, judge: Judge, x: Combinations, likelihood: Floats) -> Eve
     chance = likelihood[combination].astype(np.float64)
     event_in, trigger_in = np.arange(len(combination)), x.trigger[combination]  # at any depth
     room, newest = np.full(len(scene.mentions), MAX_EVENTS), 0
-    for level in range(1, MAX_NESTING):
+    for level in range(1, MAX_NESTING + 1):
         trigger = x.trigger[combination]
         own = waiting[np.isin(inner[waiting], trigger[newest:]).any(axis=1)]
         chosen, inside = inner[own], mix(event_in, trigger_in)
@@ -83,7 +83,8 @@ def nest(scene: Scene, judge: Judge, x: Combinations, likelihood: Floats) -> Eve
         judge.count(what, (spare == 0).sum())
         room -= np.bincount(x.trigger[own], minlength=len(room))
         own, chosen, newest = own[spare > 0], chosen[spare > 0], len(combination)
-        if not len(own):
+        if not len(own) or level == MAX_NESTING:
+            judge.count(f"events nested more than {MAX_NESTING} deep", len(own))
             break
         parent, column = np.nonzero(chosen >= 0)
         slot, deeper = join(chosen[parent, column], event_in)

@@ -12,7 +12,6 @@ from eventmine_dsl.arrays import Ints
 from eventmine_dsl.text.symbols import Part, Symbols, mix, symbol
 
 COLUMN_BITS = 20
-_GROUP_BITS = 5
 
 
 class Feature(NamedTuple):
@@ -60,22 +59,27 @@ def column_of(values: Symbols) -> Ints:
 
 def vectorise(size: int, groups: Sequence[tuple[float, Iterable[Feature]]]) -> csr_array:
     """Hash the features to columns. Each (weight, group) is normalised, and then each row."""
-    every_row = np.arange(size) << (_GROUP_BITS + COLUMN_BITS)
-    parts = [every_row[:0]]
-    for group, (_, features) in enumerate(groups):
-        starts = every_row | (group << COLUMN_BITS)
-        parts += [column_of(v) | (starts if rows is None else starts[rows]) for v, rows in features]
-    keys = np.concatenate(parts)
-    del parts
+    cells = [_distinct_cells(size, features) for _, features in groups]
+    counts = np.array([count for count, _ in cells], np.int64).reshape(len(groups), size)
+    weights = (counts > 0) * np.array([weight for weight, _ in groups])[:, None]
+    values = weights / np.maximum(np.linalg.norm(weights, axis=0) * np.sqrt(counts), 1e-9)
+    row_starts = np.append(0, np.cumsum(counts.sum(axis=0)))
+    indices, free = np.empty(row_starts[-1], np.int32), row_starts[:-1]
+    for count, columns in cells:
+        indices[np.repeat(free - np.cumsum(count) + count, count) + np.arange(len(columns))] = (
+            columns
+        )
+        free = free + count
+    data = np.repeat(values.T.astype(np.float32).ravel(), counts.T.ravel())
+    return csr_array((data, indices, row_starts.astype(np.int32)), shape=(size, 1 << COLUMN_BITS))
+
+
+def _distinct_cells(size: int, features: Iterable[Feature]) -> tuple[Ints, NDArray[np.int32]]:
+    """How many different columns each row has, and those columns, row after row."""
+    starts = np.arange(size + 1) << COLUMN_BITS
+    parts = (column_of(v) | (starts[:-1] if rows is None else starts[rows]) for v, rows in features)
+    keys = np.concatenate([starts[:0], *parts])
     keys.sort()
     keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
-    cell_starts = every_row[:, None] | (np.arange(len(groups)) << COLUMN_BITS)
-    counts = np.diff(np.searchsorted(keys, cell_starts.ravel()), append=len(keys))
-    counts = counts.reshape(cell_starts.shape)
-    weights = (counts > 0) * np.array([weight for weight, _ in groups])
-    lengths = np.linalg.norm(weights, axis=1, keepdims=True) * np.sqrt(counts)
-    values = (weights / np.maximum(lengths, 1e-9)).astype(np.float32)
-    keys &= (1 << COLUMN_BITS) - 1
-    row_starts = np.append(0, np.cumsum(counts.sum(axis=1))).astype(np.int32)
-    entries = np.repeat(values.ravel(), counts.ravel()), keys.astype(np.int32), row_starts
-    return csr_array(entries, shape=(size, 1 << COLUMN_BITS))
+    counts = np.bincount(keys >> COLUMN_BITS, minlength=size)
+    return counts, (keys & ((1 << COLUMN_BITS) - 1)).astype(np.int32)

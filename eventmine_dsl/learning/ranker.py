@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
 from eventmine_dsl.arrays import Bools, Floats, Ints
 
 _HIDDEN = 64
 _FEWEST_FOR_A_NETWORK = 400  # of the rarer class
 _FEWEST_FOR_A_LINE = 8
+_MOST_FOLDS = 4  # each adds a network to apply, and more do not rank better
 _FEW_COLUMNS = 8
 _ROWS_TO_SEE = 200_000
 _SLOPE = 3.0  # log-odds for each unit of margin, when there is nothing to learn it from
@@ -28,11 +28,11 @@ class Ranker:
 
 
 def probability(log_odds: Floats) -> Floats:
-    return expit(log_odds)  # type: ignore[no-any-return]
+    return (1 + np.tanh(log_odds / 2)) / 2  # type: ignore[no-any-return]
 
 
 def log_odds_of(probabilities: Floats) -> Floats:
-    return logit(np.clip(probabilities, 1e-3, 1 - 1e-3))  # type: ignore[no-any-return]
+    return 2 * np.arctanh(2 * np.clip(probabilities, 1e-3, 1 - 1e-3) - 1)
 
 
 def from_margin(margins: Floats) -> Floats:
@@ -47,6 +47,7 @@ def as_margin(log_odds: Floats) -> Floats:
 
 def fit(values: Floats, truth: Bools, fold: Ints, seed: int) -> tuple[Ranker, Floats]:
     """A ranker, and out-of-fold log-odds. The first column must be a margin or log-odds."""
+    fold = fold % _MOST_FOLDS
     folds = np.unique(fold)
     rarer = min(truth.sum(), (~truth).sum())
     if rarer < _FEWEST_FOR_A_LINE:

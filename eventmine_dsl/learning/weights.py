@@ -27,7 +27,7 @@ def shift_weights(train: csr_array, target: csr_array) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
     n_train, n_target = train.shape[0], target.shape[0]
-    if not (n_train and n_target):
+    if not (n_train and n_target and train.shape[1]):
         return np.ones(n_train)
     is_target = np.arange(n_train + n_target) >= n_train
     model = LogisticRegression(solver="liblinear", random_state=0)

@@ -12,7 +12,7 @@ from functools import cached_property
 import networkx as nx
 
 from eventmine_dsl.annotations import Document, Event
-from eventmine_dsl.structure.labels import describe as describe
+from eventmine_dsl.structure.labels import describe
 from eventmine_dsl.task import Slot, Task
 
 # An event's arguments as sorted (role, type) pairs, with the roles' numbers removed.

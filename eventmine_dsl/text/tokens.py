@@ -22,7 +22,8 @@ _TOKEN = re.compile(
     rf"(\d+(?:[.,]\d+)+|(?:e\.g|i\.e|vs|Figs?)\.|[^\W_]+(?:[{_MARKS}]+[^\W_]*)*|['’]s\b"
     r"|[^\s\ufeff\u200b\u00ad])"
 )
-_LOOKALIKES = str.maketrans("‐‑−’‘“”", "---''\"\"")
+_SURROGATES = dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)  # which spaCy cannot encode
+_LOOKALIKES = str.maketrans("‐‑−’‘“”", "---''\"\"") | _SURROGATES
 _REPEATS = re.compile(r"(.)\1+")
 _STEMMER = Stemmer.Stemmer("english", 50_000)
 
@@ -155,7 +156,8 @@ def _cuts_in_long_sentences(tokens: Tokens, names: Ints) -> list[int]:
         return []
     preference = 1 + np.roll(tokens.test(",".__eq__) + 2 * tokens.test(";.".__contains__), 1)
     first, last = tokens.covering(names[:, 0], names[:, 1])
-    preference[spread(first + 1, last + 1)[1]] = 0
+    is_short = last - first < MAX_SENTENCE_TOKENS // 2  # a longer entity must give way
+    preference[spread(first[is_short] + 1, last[is_short] + 1)[1]] = 0
     cuts = []
     for start, end in zip(tokens.bounds[too_long], tokens.bounds[too_long + 1], strict=True):
         while end - start > MAX_SENTENCE_TOKENS:
