@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from generated import SENTENCES, corpus, document, meaning, model, task
 
-from eventmine_dsl import DataError, Document, TaskError, storage, training
+from eventmine_dsl import DataError, Document, TaskError, parse_markup, storage, training
 from eventmine_dsl.features.dictionaries import dictionary_features
 from eventmine_dsl.pipeline import given_part
 from eventmine_dsl.text.parsers import StoredParser
@@ -51,7 +51,7 @@ def test_the_answers_and_the_order_of_the_target_change_nothing():
 
 
 def test_a_large_target_is_sampled_and_the_model_records_it():
-    target = (Document(str(i), f"Sample {i}.") for i in range(1000))
+    target = (parse_markup(f"Sample {i} has {{KRT1|Gene}}.", str(i)) for i in range(1000))
     trained = training.train(task("import paper"), corpus(2, FEW), target, "new")
     adapted = storage.loads(storage.dumps(trained)).record.adapted_to
     assert (adapted.name, adapted.documents) == ("new", 1000)

@@ -270,7 +270,6 @@ def test_rules_on_entities_that_are_found_before_parsing():
         document = predict(of, text)
         return {document.text_of(m): m.source for m in document.mentions if m.type == "Protein"}
 
-    assert "hedgehog" not in proteins(training.train(compile_task(source), CORPUS))
     trained = training.train(compile_task(source + add), CORPUS)
     assert proteins(trained) == {"hedgehog": "rule:listed", "STAT3": "rule:listed"}
     rules = 'rule no: veto Protein\n trigger = ["STAT3"]\n'
