@@ -93,7 +93,7 @@ def test_a_wrong_call_exits_2(emdsl, arguments):
         (["run", "example", "-o", "small.task/out"], "cannot write here"),
         (["run", "example", "--input", "nowhere", "-o", "out"], "no such file"),
         (["run", "cg", "-o", "out"], "--input PATH"),
-        (["predict", "small.task", "--text", "a"], "the model `small.task`"),
+        (["predict", "small.task", "--text", "a"], "`small.task` is a task"),
     ],
 )
 def test_a_mistake_is_named_before_any_slow_work(emdsl, arguments, said):
@@ -221,3 +221,41 @@ def test_init_drafts_a_task_and_replaces_a_file_only_if_asked(emdsl):
     emdsl("init", TRAIN, "-o", "raw.task", "--raw")
     assert api.load_task("small.task").gold
     assert not api.load_task("raw.task").gold
+
+
+@pytest.mark.parametrize("name", ["other.task", "other.emdsl", "other.ann"])
+def test_a_slip_in_the_output_name_loses_no_work(emdsl, name):
+    Path(name).write_text("days of work")
+    assert "would replace" in emdsl("view", small_corpus(""), "-o", name, status=1).stderr
+    if name != "other.emdsl":
+        assert "would replace" in emdsl("train", "example", "-o", name, status=1).stderr
+    assert Path(name).read_text() == "days of work"
+
+
+def test_a_task_and_a_model_in_each_others_place_are_named(emdsl):
+    Path("my.emdsl").write_bytes(b"PK\xff")
+    assert "this is a model" in emdsl("validate", "my.emdsl", INPUT, status=1).stderr
+    assert "is a task" in emdsl("predict", "small.task", INPUT, "-o", "out", status=1).stderr
+
+
+def test_gaps_and_idle_triggers_are_counted_as_not_learned(emdsl):
+    corpus = small_corpus("T4\tAct 5 8;13 17\trun stop\nE1\tAct:T4 Of:T1\n")
+    said = emdsl("compile", "small.task", "--corpus", corpus).stdout
+    assert "triggers with no event (2), gaps in discontinuous spans (1)" in said
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("GOLD: Other", "remove the `:`"),
+        ("GOLD = Other", "remove the `=`"),
+        ("relation R(A: <ENTITY>, B: Thing)", "`@Entity`"),
+        ("relation R(A: Thing, Act)", "with `|`"),
+        ("rule r: add Act\ntrigger = []", "indent a line"),
+        ("rule r: add Act\n  trigger = run", '`["run"]`'),
+        ("rule r: add Act\n  trigger = []\n  Of = nsubj", "`>nsubj` goes down"),
+    ],
+)
+def test_a_newcomers_slip_in_a_task_gets_its_own_hint(emdsl, line, hint):
+    append("small.task", line)
+    assert hint in emdsl("compile", "small.task", status=1).stderr

@@ -183,7 +183,7 @@ def test_a_type_that_is_mostly_an_entity_stays_one(tmp_path):
 def test_entities_alone_are_what_is_learned(tmp_path):
     task, remarks = drafted(write(tmp_path, ann="T1 Food; #1 AnnotatorNotes T1 check"))
     assert (task.gold, task.prediction) == ((), ("Food",))
-    assert "not learned: note (1)" in remarks
+    assert "not learned: notes (1)" in remarks
 
 
 def test_a_folder_with_nothing_to_draft_from_is_an_error(tmp_path):

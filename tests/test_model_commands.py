@@ -227,3 +227,8 @@ def test_explain_shows_candidates_and_says_what_is_not_given(emdsl, example_mode
     assert "lemma" in result.stdout
     assert "{words|Protein}" in result.stderr
     assert "no given Gene" in result.stderr
+
+
+def test_marks_of_a_type_that_the_model_finds_itself_draw_a_warning(emdsl, example_model_file):
+    text = "{Akt|Protein} is phosphorylated on {Ser473|Residue}."
+    assert "no given Residue, so" in emdsl("predict", example_model_file, "--text", text).stderr

@@ -351,3 +351,24 @@ def test_tables():
     shown = console.file.getvalue()
     assert all(part in shown for part in ("[red]\\x1b", "Unofficial.", "missed: lost", "Part"))
     assert shown.endswith("TOTAL (primary): recall 50.00, precision 100.00, F 66.67\n")
+
+
+@pytest.mark.parametrize(
+    ("relations", "name", "expected"),
+    [(PLAIN.relations, "RELATIONS", (1, 0, 1, 0)), ({}, "ENTITIES", (2, 1, 1, 1))],
+)
+def test_a_task_with_no_events_is_judged_by_what_it_has(relations, name, expected):
+    task = Task("bare", ("Gene",), ("Part",), (), (), relations=relations)
+    gold = [document("T7 Part 52 56; T8 Part 60 64; R1 In From:T7 To:T1", GENES)]
+    answer = [document("T9 Part 52 56; R1 In From:T9 To:T2", GENES)]
+    scores = evaluate(task, gold, answer)
+    assert (scores.headline.name, scores.headline.counts) == (name, expected)
+    assert scores.headline == headline(task, gold, answer) == curve(task, gold, answer, [0])[0][1]
+    assert compare(task, gold, answer, gold).difference == 100 - scores.headline.f > 0
+    assert name in to_tsv(scores)
+
+
+@pytest.mark.parametrize("text", [TEXT + "\n\n", TEXT.replace(" ", "\xa0")])
+def test_white_space_that_moves_no_offset_is_the_same_text(text):
+    event = "E1 Bind:T5 Theme:T1"
+    assert counts(PLAIN, event, document(event, text=text)) == HIT

@@ -83,7 +83,7 @@ def run(
     in_answers = given_in_answers(task, learned.documents if learned else ())
     also_read = [Path(train)] if isinstance(train, str | Path) else []
     job = Batch(task, [source], output, settings, in_answers, also_read, (MODEL, REPORT, SCORES))
-    check_writable(output / MODEL)
+    check_writable(output / MODEL, suffix=".emdsl")
     gold = _gold_among(task, job.inputs)
 
     def inputs(type_map: Mapping[str, str]) -> Iterator[Document]:

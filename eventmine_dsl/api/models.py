@@ -93,6 +93,11 @@ def load_model(model: PathLike, rules: TaskLike | None = None) -> "Model":
     """A model file, or a bundled model by name. `rules` is a task whose rules it is to apply."""
     from eventmine_dsl import storage
 
+    if Path(model).suffix == ".task":
+        raise DataError(
+            f"`{model}` is a task, and a model is needed",
+            "make one with `emdsl train`; or extract by the task's rules alone with `emdsl run`",
+        )
     if rules is None:
         return storage.load(os.fspath(model))
     task = as_task(rules)
@@ -199,7 +204,7 @@ def predict_files(
 
     `model` may be a file or a bundled name, which starts sooner than a model in memory does.
     """
-    from eventmine_dsl import batch, storage
+    from eventmine_dsl import batch
 
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     settings = batch.BatchSettings(
@@ -215,7 +220,7 @@ def predict_files(
     if isinstance(model, str | os.PathLike):
         name = os.fspath(model)
         files = [f for f in (Path(name), resources.MODELS / f"{name}.emdsl") if f.is_file()][:1]
-        model = storage.load(name)
+        model = load_model(name)
         saved = files[0].read_bytes() if model.is_self_contained else None
     return batch.predict_files(
         model, map(Path, paths), Path(output), settings, progress, saved=saved, also_read=files

@@ -9,9 +9,18 @@ from eventmine_dsl.errors import DataError, Location
 from eventmine_dsl.files import writing
 from eventmine_dsl.formats.corpus import SUFFIXES
 
+_COSTLY = {".task": "a task", ".emdsl": "a model"} | dict.fromkeys(
+    (".ann", ".a1", ".a2"), "annotations"
+)
 
-def check_writable(path: Path, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
-    """Raises DataError if the file could not be written, or would replace a file of the input."""
+
+def check_writable(
+    path: Path, inputs: Iterable[str | os.PathLike[str] | None] = (), suffix: str = ""
+) -> None:
+    """Raises DataError if the file could not be written, or would replace a file of the input.
+
+    Nor may it replace a task, a model or annotations, unless `suffix` says that it is one itself.
+    """
     place = Location(str(path))
     with writing(path):
         if path.is_dir():
@@ -28,5 +37,8 @@ def check_writable(path: Path, inputs: Iterable[str | os.PathLike[str] | None] =
             if is_read and path.resolve().is_relative_to(source.resolve()):
                 hint = "choose an output file that is apart from the input"
                 raise DataError(f"writing here would change the input {source}", hint, place)
+        if path.is_file() and (other := path.suffix.lower()) in _COSTLY.keys() - {suffix}:
+            hint = "choose another name for the output"
+            raise DataError(f"writing here would replace {_COSTLY[other]}", hint, place)
         nearest = next(folder for folder in path.absolute().parents if folder.exists())
         tempfile.TemporaryFile(dir=nearest).close()

@@ -84,6 +84,8 @@ def _predict_text(
 
     tally: Counter[str] = Counter()
     found = api.predict(model, document, threshold, type_map=type_map, tally=tally)
+    marked = {type_map.get(mention.type, mention.type) for mention in document.mentions}
+    _warn_of_ignored(marked & {*model.task.prediction} - {*model.task.optional})
     if +tally:
         console.warn(f"dropped or ignored: {console.listing(+tally)}")
     if format is OutputFormat.jsonl:
@@ -92,7 +94,7 @@ def _predict_text(
         found = standoff.with_shared_task_ids(found) if format is OutputFormat.a2 else found
         console.show_verbatim(standoff.format_ann(found))
     else:
-        if not (found.events or found.relations):
+        if (model.task.triggers or model.task.relations) and not (found.events or found.relations):
             cut = model.record.threshold if threshold is None else threshold
             lower = f" at a confidence of {cut:g} or more; a lower --threshold shows doubtful ones"
             console.show(f"No events found{lower if cut else ''}.")
@@ -117,12 +119,16 @@ def explain(
         check_given(model.task, [document], {})
     except api.DataError as error:  # the parse is still worth seeing, to write a rule
         console.warn(error.diagnostics[0].message, f"mark them as {{words|{model.task.gold[0]}}}")
-    if unknown := sorted(
-        {m.type for m in document.mentions} - {*model.task.gold, *model.task.optional}
-    ):
-        console.warn(f"the model takes no given {', '.join(unknown)}, so those marks are ignored")
+    _warn_of_ignored({m.type for m in document.mentions} - {*model.task.gold, *model.task.optional})
     for part in explain(model, document, threshold):
         console.show(part)
+
+
+def _warn_of_ignored(types: set[str]) -> None:
+    from eventmine_dsl.cli import console
+
+    if names := ", ".join(sorted(types)):
+        console.warn(f"the model takes no given {names}, so those marks are ignored")
 
 
 def _document(text: str) -> "Document":

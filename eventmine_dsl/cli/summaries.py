@@ -11,6 +11,7 @@ from eventmine_dsl.formats.terminal import some
 if TYPE_CHECKING:
     from eventmine_dsl.batch import Summary
     from eventmine_dsl.pipeline import Model
+    from eventmine_dsl.records import CurvePoint
     from eventmine_dsl.structure.summary import CorpusSummary
 
 UNCALIBRATED = "With no ranker, confidences are not calibrated: they only put events in order."
@@ -24,11 +25,12 @@ def show_corpus(summary: "CorpusSummary") -> None:
     show(table(("Annotations", "read", "used", "outside the task"), rows))
     console.show_skipped(summary.findings)
     if summary.not_learned:
-        show(f"Read, but not learned: {listing(summary.not_learned).replace(' not learned', 's')}")
+        show(f"Read, but not learned: {listing(summary.not_learned)}")
 
 
 def show_training(model: "Model", tally: Mapping[str, int]) -> None:
     from eventmine_dsl.rulebook import rule_warnings
+    from eventmine_dsl.scoring.scores import ENTITIES, headline_name
 
     task, record = model.task, model.record
     folds = task.options.folds
@@ -36,7 +38,9 @@ def show_training(model: "Model", tally: Mapping[str, int]) -> None:
         show(f"Training figures, out of fold ({folds} folds)", "bold")
     else:
         show("Training figures, in-sample (folds = 1): too good, and not to be trusted", "bold")
-    if task.options.ranker:
+    if headline_name(task) == ENTITIES and record.curve:
+        show(f"Entities: {_figures(record.curve[0])}")
+    elif task.options.ranker:
         points = (
             (f"{p.threshold:.3f}", p.recall, p.precision, p.f, "chosen" * chosen)
             for p in record.curve
@@ -45,11 +49,10 @@ def show_training(model: "Model", tally: Mapping[str, int]) -> None:
         show(table(("Threshold", "recall", "precision", "F", ""), points))
     elif record.curve:
         first = record.curve[0]
-        figures = f"recall {first.recall:.2f}, precision {first.precision:.2f}, F {first.f:.2f}"
-        show(f"With no ranker no threshold is chosen. At {first.threshold}: {figures}")
+        show(f"With no ranker no threshold is chosen. At {first.threshold}: {_figures(first)}")
         show(UNCALIBRATED)
     if total := sum(record.losses.values()):
-        fates = ((fate, n, 100 * n / total) for fate, n in record.losses.items())
+        fates = ((fate, n, 100 * n / total) for fate, n in record.losses.items() if n)
         show(table(("Where gold events are lost", "events", "%"), fates))
     if target := record.adapted_to:
         sample = f"{target.sampled:,} of its {counted(target.documents, 'document')}"
@@ -57,6 +60,10 @@ def show_training(model: "Model", tally: Mapping[str, int]) -> None:
     show_tally("in training", tally)
     for warning in rule_warnings(model):
         console.show_finding(warning)
+
+
+def _figures(point: "CurvePoint") -> str:
+    return f"recall {point.recall:.2f}, precision {point.precision:.2f}, F {point.f:.2f}"
 
 
 def show_tally(when: str, tally: Mapping[str, int]) -> None:

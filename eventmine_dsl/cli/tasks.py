@@ -33,7 +33,7 @@ def init(
     from eventmine_dsl.drafting import draft_task
     from eventmine_dsl.files import write_atomically
 
-    check_writable(output, [corpus])
+    check_writable(output, [corpus], ".task")
     if output.is_file() and not force:
         raise api.DataError(f"{output} exists already", "choose another name, or add --force")
     draft = draft_task(corpus, raw)

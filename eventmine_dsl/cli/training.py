@@ -94,7 +94,7 @@ def train(
 
     task = api.load_task(name, settings or ())
     train = train or training_corpus(task)
-    check_writable(output, [name, train, target, *task.options.stacking])
+    check_writable(output, [name, train, target, *task.options.stacking], ".emdsl")
     if target and not task.options.covariate_shift:
         hint = "add --set covariate_shift=true, or leave --target out"
         raise api.TaskError(f"task `{task.name}` does not adapt to a target", hint)
@@ -157,10 +157,12 @@ def cv(
 
 def _read(task: "Task", path: Path, quietly: bool) -> "Corpus":
     from eventmine_dsl import api
+    from eventmine_dsl.api.corpora import gold_of
     from eventmine_dsl.cli import console, summaries
     from eventmine_dsl.structure.summary import summarise_corpus
 
     corpus = api.read_corpus(path).require_all()
+    gold_of(corpus)  # one error says more than a warning for every document
     summary = summarise_corpus(task, corpus)
     if quietly:
         console.show_findings(summary.findings + summary.warnings, console.SEE_VALIDATE)

@@ -16,6 +16,7 @@ from eventmine_dsl.formats.brat_conf import CONF, BratConf, find_conf, read_conf
 from eventmine_dsl.formats.corpus import read_corpus
 from eventmine_dsl.language import compile_task
 from eventmine_dsl.structure.graph import compile_graph
+from eventmine_dsl.structure.summary import count_unlearned
 from eventmine_dsl.structure.validate import NOT_LEARNED, conform
 from eventmine_dsl.task import Task
 
@@ -56,7 +57,7 @@ def draft_task(corpus_folder: Path | str, raw: bool = False) -> Draft:
     return Draft(
         text,
         (*corpus.diagnostics, *conf.diagnostics, *rejected),
-        (*conf_remarks, *inventory.remarks, *_unlearned(written.task, documents, findings)),
+        (*conf_remarks, *inventory.remarks, *_unlearned(written.task, documents)),
     )
 
 
@@ -74,22 +75,11 @@ def _conf(folder: Path, documents: Sequence[Document]) -> tuple[BratConf, list[s
     return conf, [f"The draft also allows what {path} declares."]
 
 
-def _unlearned(
-    task: Task, documents: Sequence[Document], findings: Sequence[Diagnostic]
-) -> Iterator[str]:
-    counts = Counter(
-        f.cause.removesuffix(" not learned") for f in findings if f.cause in NOT_LEARNED
-    )
-    triggers, wanted = set(task.triggers), set(task.prediction)
-    seen = set()
-    for document in documents:
-        used = {event.trigger for event in document.events}
-        for mention in document.mentions:
-            seen.add(mention.type)
-            counts["trigger with no event"] += mention.type in triggers and mention.id not in used
-            counts["span with a gap in it"] += mention.type in wanted and len(mention.spans) > 1
-    for cause in by_frequency(+counts):
-        yield f"Read, but not learned: {cause} ({counts[cause]:,})."
+def _unlearned(task: Task, documents: Sequence[Document]) -> Iterator[str]:
+    counts = sum((count_unlearned(task, document) for document in documents), Counter[str]())
+    if listed := ", ".join(f"{what} ({counts[what]:,})" for what in by_frequency(counts)):
+        yield f"Read, but not learned: {listed}."
+    seen = {mention.type for document in documents for mention in document.mentions}
     if unseen := [name for name in task.prediction if name not in seen]:
         yield f"With no examples in the corpus, these will not be found: {', '.join(unseen)}."
     if blank := sum(d.layout == "ann" and not d.mentions for d in documents):

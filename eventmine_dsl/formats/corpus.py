@@ -182,7 +182,8 @@ def _read_txt(source: Source) -> str:
             "no .txt file",
             f"there is no {source.id}.txt for these annotations",
             Location(str(orphan or source.id)),
-            "put the text beside them, under the same name, or name its folder with --given",
+            "put the text beside them, under the same name; `validate`, `view` and `export` also "
+            "take its folder as --given",
         )
     location = Location(str(source.txt))
     if source.id.encode(errors="replace").decode() != source.id:

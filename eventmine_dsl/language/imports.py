@@ -54,6 +54,10 @@ def source_of(text: str, label: str, folder: Path) -> Source:
 
 
 def read_source(path: Path, report: Report, wanted_at: Word | None = None) -> Source | None:
+    if path.suffix == ".emdsl":
+        hint = "give the .task file that it was trained with"
+        report.error("this is a model, and a task is needed", Location(str(path)), hint, wanted_at)
+        return None
     if path.stat().st_size > MAX_TASK_BYTES:
         report.error(TOO_LARGE, Location(str(path)), TOO_LARGE_HINT, also=wanted_at)
         return None

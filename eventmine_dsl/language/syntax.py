@@ -18,12 +18,13 @@ _MAX_DEPTH = 3 * MAX_PARENTHESES + 8  # a parenthesis is a path, its steps and a
 _STARTS_STATEMENT = re.compile(r"[^\s#]")
 _HAS_CONTENT = re.compile(r"[\s\u200b\ufeff]*[^\s\u200b\ufeff#]")
 _ANY_NAME = re.compile(r'"([^"\n]*)"|(\w[^\s,|():=\[\]"#?*+{]*)')
+_RULE_LINE = re.compile(r"(trigger|tokens)\s*=", re.IGNORECASE)
 _TERMINALS = {
     "NAME": "a name",
     "STRING": "text in double quotes",
     "GROUP": "a set such as `@Name`",
     "NEGATIVE": "a number",
-    "EDGE": "a step such as `>obj`",
+    "EDGE": "a step such as `>dobj`",
     "COUNT": "a count such as `?` or `+`",
     "REGEX": "a /regular expression/",
     "$END": "the end of the statement",
@@ -121,7 +122,8 @@ def _report_token(error: UnexpectedToken, source: Source, offset: int, report: R
         report.error(f"the statement ends too early: expected {_either(accepted)}", at, hint)
     elif "IMPORT" in accepted:
         hint = "indent a line that continues the statement above"
-        close = report.suggest(word.text, keywords)
+        is_rule_line = _RULE_LINE.match(source.lines[word.line - 1])
+        close = None if is_rule_line else report.suggest(word.text, keywords)
         report.error(f"a statement cannot start with {word}", word, close or hint)
     else:
         advice = report.suggest(word.text, keywords) or _advice(token, word, accepted)
@@ -134,9 +136,23 @@ def _advice(token: Token, word: Word, accepted: set[str]) -> str | None:
         return "an indented line continues the statement above; a new one starts in column one"
     if token.type in ("NAME", "STRING", "GROUP") and "COMMA" in accepted:
         return "is a comma missing? A name with a space in it needs double quotes"
+    if token.type == "EDGE" and "GROUP" in accepted:
+        return "brat's `<ENTITY>`, `<EVENT>` and `<ANY>` are `@Entity`, `@Event` and `@Any` here"
+    if token.type == "NAME" and "EDGE" in accepted:
+        return f"a step has a direction: `>{token}` goes down the parse, and `<{token}` up"
+    if token.type in ("NAME", "STRING") and "LSQB" in accepted:
+        return f'a word is tested in brackets: `["{word.text}"]` or `[lemma={word.text}]`'
+    if token.type in ("RPAR", "COMMA") and {"COLON", "COUNT"} <= accepted:
+        return "commas separate roles; join the types of one role with `|`, as in `Role: A | B`"
+    if token.type in ("COLON", "IS") and "GROUP" in accepted and _follows_keyword(word):
+        return f"remove the `{token}`: the names come straight after the keyword"
     if token.type in ("COLON", "NEGATIVE"):
         return "a name with `:` in it, or that starts with `-`, needs double quotes"
     return None if token.type == "STRING" else _character_hint(token[0])
+
+
+def _follows_keyword(word: Word) -> bool:
+    return word.source.lines[word.line - 1][: word.column - 1].rstrip().isalpha()
 
 
 def _spelling(terminal: str) -> str:

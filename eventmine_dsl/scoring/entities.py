@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from eventmine_dsl.annotations import Document, Event, Mention, Relation
-from eventmine_dsl.scoring.scores import Counts
+from eventmine_dsl.scoring.scores import Counts, add_up
 from eventmine_dsl.scoring.spans import key_of
 from eventmine_dsl.task import Task
 
@@ -13,11 +13,20 @@ def count_entities(
     task: Task, pairs: Sequence[tuple[Document, Document]]
 ) -> tuple[dict[str, Counts], dict[str, int]]:
     """By type: the counts, and how many mentions were supplied."""
+    by_document, supplied = count_by_document(task, pairs)
+    names = by_document[0] if by_document else sorted({*task.entities} - {*task.gold})
+    return {name: add_up(counts[name] for counts in by_document) for name in names}, supplied
+
+
+def count_by_document(
+    task: Task, pairs: Sequence[tuple[Document, Document]]
+) -> tuple[list[dict[str, Counts]], dict[str, int]]:
+    """The same, with counts for each pair. A type that was only ever supplied has none."""
     types = {*task.entities} - {*task.gold}
     copied = _copied_types(task, pairs)
     # Where predictions say that they are predictions, whatever does not was supplied.
     marked = any(_is_predicted(item) for _, answer in pairs for item in answer.by_id.values())
-    gold_n, answer_n, matched, supplied = (Counter[str]() for _ in range(4))
+    tallies, supplied = [], Counter[str]()
     for gold, answer in pairs:
         mentions = [mention for mention in answer.mentions if mention.type in types]
         handed = {
@@ -32,15 +41,15 @@ def count_entities(
         }
         expected = {key_of(mention) for mention in gold.mentions if mention.type in types} - handed
         predicted = {key_of(mention) for mention in mentions} - handed
-        gold_n.update(name for name, _ in expected)
-        answer_n.update(name for name, _ in predicted)
-        matched.update(name for name, _ in expected & predicted)
+        sides = expected, expected & predicted, predicted
+        tallies.append([Counter(name for name, _ in side) for side in sides])
         supplied.update(name for name, _ in handed)
-    counts = {
-        name: Counts(gold_n[name], matched[name], answer_n[name], matched[name])
-        for name in sorted(types)
-        if answer_n[name] or not supplied[name]
-    }
+    answered = {name for *_, answer_n in tallies for name in answer_n}
+    scored = sorted(name for name in types if name in answered or not supplied[name])
+    counts = [
+        {n: Counts(gold_n[n], matched[n], answer_n[n], matched[n]) for n in scored}
+        for gold_n, matched, answer_n in tallies
+    ]
     return counts, dict(sorted(supplied.items()))
 
 

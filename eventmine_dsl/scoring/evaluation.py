@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from eventmine_dsl.annotations import Document
-from eventmine_dsl.scoring.entities import count_entities
+from eventmine_dsl.scoring.entities import count_by_document, count_entities
 from eventmine_dsl.scoring.items import Kind, Label, Roles
 from eventmine_dsl.scoring.matching import Alignment, is_skipped, pair_documents
 from eventmine_dsl.scoring.scores import (
@@ -18,6 +18,8 @@ from eventmine_dsl.scoring.scores import (
     RowKind,
     Scores,
     add_up,
+    headline_name,
+    headline_row,
     make_row,
 )
 from eventmine_dsl.scoring.spans import GoldSpans
@@ -59,6 +61,12 @@ def evaluate(task: Task, gold: Sequence[Document], answers: Sequence[Document]) 
     relations = _side_lines(
         task, "relations", task.relations, "relation", "relation_category", RELATIONS
     )
+    summed = {
+        TOTAL: _event_lines(task, task.subtasks[0]),
+        RELATIONS: relations,
+        ENTITIES: entities,
+    }[headline_name(task)]
+    judged_by: Criterion = "strict" if summed is entities else "primary"
     return Scores(
         task=task.name,
         documents=len(pairing.pairs),
@@ -78,18 +86,22 @@ def evaluate(task: Task, gold: Sequence[Document], answers: Sequence[Document]) 
             "answer": _undeclared(task, (answer for _, answer in pairing.pairs)),
         },
         note=task.options.scoring_note,
+        headline=next(rows(summed[-1:], judged_by, first), headline_row(task, Counts())),
     )
 
 
 def headline(task: Task, gold: Sequence[Document], answers: Sequence[Document]) -> Row:
     """`evaluate(...).headline`, without the work of the other rows."""
-    return make_row(task, add_up(document_totals(task, gold, answers)))
+    return headline_row(task, add_up(document_totals(task, gold, answers)))
 
 
 def document_totals(
     task: Task, gold: Sequence[Document], answers: Sequence[Document]
 ) -> list[Counts]:
     """Each scored document's share of the headline, in the order of the ids."""
+    if headline_name(task) == ENTITIES:
+        by_document, _ = count_by_document(task, pair_documents(gold, answers).pairs)
+        return [add_up(counts.values()) for counts in by_document]
     return [
         add_up(alignment.count(alignment.match()).values())
         for _, alignment in headline_alignments(task, gold, answers)
@@ -99,11 +111,14 @@ def document_totals(
 def headline_alignments(
     task: Task, gold: Sequence[Document], answers: Sequence[Document]
 ) -> Iterator[tuple[Document, Alignment]]:
-    """Each scored answer, aligned on just what the headline counts."""
+    """Each scored answer, aligned on just what the headline counts. Entities need no aligning."""
     roles = Roles(task, task.subtasks[0])
+    kinds: list[Kind] = [*roles.subtask.counts]
+    if headline_name(task) == RELATIONS:
+        kinds = ["relations"]
     for expected, answer in pair_documents(gold, answers).pairs:
         if not is_skipped(task, expected):
-            yield answer, Alignment(roles, GoldSpans(task, expected), answer, roles.subtask.counts)
+            yield answer, Alignment(roles, GoldSpans(task, expected), answer, kinds)
 
 
 def _event_lines(task: Task, subtask: Subtask) -> list[_Line]:

@@ -1,5 +1,6 @@
 """Matches one answer document with its gold, and counts the result."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -52,10 +53,15 @@ def check_texts(pairs: Iterable[tuple[Document, Document]]) -> None:
             cause="text differs from gold",
         )
         for gold, answer in pairs
-        if gold.text != answer.text
+        if gold.text != answer.text and _layout_of(gold) != _layout_of(answer)
     ]
     if problems:
         raise DataError(problems)
+
+
+def _layout_of(document: Document) -> str:
+    """Editors change the kind of a space, and what ends a file. Neither moves an offset."""
+    return re.sub(r"\s", " ", document.text.rstrip())
 
 
 def is_skipped(task: Task, gold: Document) -> bool:

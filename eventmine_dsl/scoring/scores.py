@@ -26,6 +26,22 @@ def add_up(counts: Iterable[Counts]) -> Counts:
     return Counts(*map(sum, zip(*counts, strict=True)))
 
 
+def headline_name(task: Task) -> str:
+    """TOTAL counts events and hedges, so a task that has neither is judged by what it has."""
+    if task.triggers or task.hedges:
+        return TOTAL
+    if task.relations:
+        return RELATIONS
+    return ENTITIES if {*task.entities} - {*task.gold} else TOTAL
+
+
+def headline_row(task: Task, counts: Counts) -> "Row":
+    name = headline_name(task)
+    if name == ENTITIES:
+        return make_row(task, counts, name, "entity_category", "strict")
+    return make_row(task, counts, name, "category" if name == TOTAL else "relation_category")
+
+
 def empty_score(task: Task) -> float:
     """What a row with no gold and no answer reads. The organisers' evaluators differ."""
     return 0.0 if task.options.matching == "positional" else 100.0
@@ -53,12 +69,11 @@ class Row:
 def make_row(
     task: Task,
     counts: Counts,
-    name: str = TOTAL,
-    kind: RowKind = "category",
+    name: str,
+    kind: RowKind,
     criterion: Criterion = "primary",
     subtask: str | None = None,
 ) -> Row:
-    """By default, the headline row."""
     recall = precision = f = empty_score(task)
     if counts.gold or counts.answer:
         recall = 100 * counts.matched_gold / max(counts.gold, 1)
@@ -80,10 +95,7 @@ class Scores:
     unexpected: tuple[str, ...]  # answers with no gold: not scored
     undeclared: Mapping[str, Mapping[str, int]]  # "gold" or "answer" -> type -> number left out
     note: str
-
-    @property
-    def headline(self) -> Row:
-        return self.row(TOTAL)
+    headline: Row
 
     def row(self, name: str, criterion: Criterion = "primary", subtask: str | None = None) -> Row:
         """The row of a type or a category; by default, from the first subtask that has one."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.scoring.evaluation import document_totals
 from eventmine_dsl.scoring.matching import pair_documents
-from eventmine_dsl.scoring.scores import Counts, Row, add_up, empty_score, make_row
+from eventmine_dsl.scoring.scores import Counts, Row, add_up, empty_score, headline_row
 from eventmine_dsl.task import Task
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def compare(
     if rounds < 1:
         raise ValueError("rounds must be at least 1")
     ours, theirs = document_totals(task, gold, a), document_totals(task, gold, b)
-    row_a, row_b = make_row(task, add_up(ours)), make_row(task, add_up(theirs))
+    row_a, row_b = headline_row(task, add_up(ours)), headline_row(task, add_up(theirs))
     difference = row_b.f - row_a.f
     extreme = _rounds_as_extreme(ours, theirs, abs(difference), empty_score(task), rounds, seed)
     missing_a, missing_b = (pair_documents(gold, answers).missing for answers in (a, b))

@@ -10,13 +10,17 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from eventmine_dsl.formats.terminal import plain, some, table
-from eventmine_dsl.scoring.scores import Row, Scores
+from eventmine_dsl.scoring.scores import TOTAL, Row, Scores
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def to_tsv(scores: Scores, entities: bool = False) -> str:
-    """Events and hedges, then relations if the task has any, then entities if asked for."""
+    """Events and hedges, then relations if the task has any, then entities if asked for.
+
+    Entities come unasked if they are all that the task finds.
+    """
+    entities = entities or scores.headline in scores.entities
     output = io.StringIO()
     writer = csv.writer(output, delimiter="\t", lineterminator="\n")
     writer.writerow(field.name for field in fields(Row))
@@ -33,15 +37,13 @@ def _cell(value: str | float) -> str:
 
 
 def to_json(scores: Scores) -> str:
-    """Every field of `scores`, and its headline."""
+    """Every field of `scores`, with the headline first."""
 
     def rounded(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
         return {key: round(value, 2) if isinstance(value, float) else value for key, value in pairs}
 
-    content = {
-        "headline": asdict(scores.headline, dict_factory=rounded),
-        **asdict(scores, dict_factory=rounded),
-    }
+    content = asdict(scores, dict_factory=rounded)
+    content = {"headline": content.pop("headline"), **content}
     return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
@@ -53,12 +55,12 @@ def to_table(scores: Scores) -> Group:
     if scores.relations:
         parts.append(_two_criteria("Relations", scores.relations))
     subtasks = list(dict.fromkeys(row.subtask for row in scores.rows))
-    for subtask in (*subtasks[1:], subtasks[0]):
+    top = scores.headline
+    for subtask in (*subtasks[1:], subtasks[0]) if top.name == TOTAL else ():
         title = f"Subtask {subtask}" if len(subtasks) > 1 else "Events"
         parts.append(_two_criteria(title, [r for r in scores.rows if r.subtask == subtask]))
     parts += [plain(remark, "yellow") for remark in remarks(scores)]
-    top = scores.headline
-    view = f"primary, subtask {top.subtask}" if len(subtasks) > 1 else "primary"
+    view = f"{top.criterion}, subtask {top.subtask}" if len(subtasks) > 1 else top.criterion
     figures = f"recall {top.recall:.2f}, precision {top.precision:.2f}, F {top.f:.2f}"
     return Group(*parts, plain(f"{top.name} ({view}): {figures}", "bold"))
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import inf
 
 from eventmine_dsl.annotations import Attribute, Document, Event, Relation
-from eventmine_dsl.scoring.evaluation import headline_alignments
+from eventmine_dsl.scoring.evaluation import headline, headline_alignments
 from eventmine_dsl.scoring.items import Item, Roles
 from eventmine_dsl.scoring.matching import Alignment, check_texts, is_skipped
-from eventmine_dsl.scoring.scores import Counts, Row, add_up, make_row
+from eventmine_dsl.scoring.scores import ENTITIES, Counts, Row, add_up, headline_name, headline_row
 from eventmine_dsl.scoring.spans import GoldSpans
 from eventmine_dsl.task import Task
 
@@ -70,7 +70,11 @@ def curve(
     """The headline without the events and hedges whose confidence is below each threshold.
 
     One with no confidence always stays. Nothing may be more confident than what it depends on.
+    No threshold applies to entities, so a task of entities alone has one score throughout.
     """
+    if headline_name(task) == ENTITIES:
+        row = headline(task, gold, answers)
+        return [(threshold, row) for threshold in thresholds]
     totals: list[tuple[float, list[Counts]]] = [(threshold, []) for threshold in thresholds]
     for answer, alignment in headline_alignments(task, gold, answers):
         matches = alignment.match()
@@ -82,7 +86,7 @@ def curve(
         for threshold, counts in totals:
             kept = {item: equals for item, equals in matches.items() if best[item] >= threshold}
             counts.append(add_up(alignment.count(kept).values()))
-    return [(threshold, make_row(task, add_up(counts))) for threshold, counts in totals]
+    return [(threshold, headline_row(task, add_up(counts))) for threshold, counts in totals]
 
 
 def calibration_error(

@@ -23,7 +23,7 @@ class CorpusSummary:
     documents: list[Document] = field(default_factory=list)  # less what is outside the task
     read: Counter[str] = field(default_factory=Counter)  # by kind of annotation
     kept: Counter[str] = field(default_factory=Counter)
-    not_learned: Counter[str] = field(default_factory=Counter)  # by a cause in NOT_LEARNED
+    not_learned: Counter[str] = field(default_factory=Counter)  # as `count_unlearned` has it
     unreachable: Counter[str] = field(default_factory=Counter)  # gold events, by cause
     unreachable_signatures: Counter[str] = field(default_factory=Counter)  # by their structure
     findings: list[Diagnostic] = field(default_factory=list)  # one for each thing left out
@@ -43,7 +43,7 @@ def summarise_corpus(task: Task, corpus: Corpus) -> CorpusSummary:
         summary.documents.append(kept)
         summary.read.update(_kinds(task, document))
         summary.kept.update(_kinds(task, kept))
-        summary.not_learned.update(d.cause for d in found if d.cause in NOT_LEARNED)
+        summary.not_learned.update(count_unlearned(task, document))
         summary.findings += (d for d in found if d.cause not in NOT_LEARNED)
         causes = {d.message.partition(": ")[0]: d.cause for d in reversed(found)}
         for event in document.events:
@@ -53,6 +53,23 @@ def summarise_corpus(task: Task, corpus: Corpus) -> CorpusSummary:
                 summary.unreachable_signatures[describe(event.type, structure)] += 1
     summary.warnings += (*_duplicate_texts(summary.documents), *_bare_events(summary.documents))
     return summary
+
+
+def count_unlearned(task: Task, document: Document) -> Counter[str]:
+    """What training reads and does not learn, by a name in the plural."""
+    used = {event.trigger for event in document.events}
+    found = [mention for mention in document.mentions if mention.type in task.prediction]
+    return +Counter(
+        {
+            "notes": len(document.notes),
+            "normalisations": len(document.normalisations),
+            "equivalences": len(document.equivalences),
+            "triggers with no event": sum(
+                mention.type in task.triggers and mention.id not in used for mention in found
+            ),
+            "gaps in discontinuous spans": sum(len(mention.spans) - 1 for mention in found),
+        }
+    )
 
 
 def _kinds(task: Task, document: Document) -> dict[str, int]:
