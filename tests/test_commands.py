@@ -259,3 +259,9 @@ def test_gaps_and_idle_triggers_are_counted_as_not_learned(emdsl):
 def test_a_newcomers_slip_in_a_task_gets_its_own_hint(emdsl, line, hint):
     append("small.task", line)
     assert hint in emdsl("compile", "small.task", status=1).stderr
+
+
+def test_the_wrong_task_does_not_read_as_a_perfect_score(emdsl):
+    said = emdsl("evaluate", "small.task", "--gold", INPUT, "--predicted", INPUT).stdout
+    assert "nothing to score" in said
+    assert "100" not in said.splitlines()[-1]

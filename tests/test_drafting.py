@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from eventmine_dsl.drafting import draft_task
 from eventmine_dsl.errors import DataError
+from eventmine_dsl.formats.brat_conf import format_conf
 from eventmine_dsl.formats.corpus import read_corpus
 from eventmine_dsl.language import compile_task, load_task
 from eventmine_dsl.resources import TASKS
@@ -259,3 +260,12 @@ def test_real_corpora_are_accepted_whole(data, name):
         assert set(task.gold) == set(bundled.gold)
         for scope in ("triggers", "instances"):
             assert set(bundled.sets["Regulation"]) in groups(task, scope)
+
+
+def test_the_conf_of_an_output_folder_adds_no_respelled_names(tmp_path):
+    write(tmp_path, ann="T1 食材; T2 Erwärmen; E1 Erwärmen:T2 Item:T1; A1 Heat E1 Very high")
+    first, _ = drafted(tmp_path)
+    (tmp_path / "annotation.conf").write_text(format_conf(first), encoding="utf-8")
+    again, remarks = drafted(tmp_path)
+    assert "also allows" in remarks
+    assert (again.types, again.hedges) == (first.types, first.hedges)

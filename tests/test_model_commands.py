@@ -232,3 +232,27 @@ def test_explain_shows_candidates_and_says_what_is_not_given(emdsl, example_mode
 def test_marks_of_a_type_that_the_model_finds_itself_draw_a_warning(emdsl, example_model_file):
     text = "{Akt|Protein} is phosphorylated on {Ser473|Residue}."
     assert "no given Residue, so" in emdsl("predict", example_model_file, "--text", text).stderr
+
+
+def test_an_earlier_runs_output_is_gold_only_once_corrected(emdsl, first_run):
+    Path("rules.task").write_text(RULES)
+    earlier = shutil.copytree(first_run[0], "earlier")
+    again = ("run", "rules.task", "--input", earlier, "-o")
+    assert "nothing was scored" in emdsl(*again, "first").stdout
+    max(Path(earlier).glob("*.a2"), key=lambda file: file.stat().st_size).write_text("")
+    assert "TOTAL (primary)" in emdsl(*again, "second").stdout
+
+
+def test_explain_shows_relations(emdsl):
+    Path("owns.task").write_text("GOLD Name\nrelation Owns(Who: Name, What: Name)\n")
+    Path("owning").mkdir()
+    for n in range(6):
+        Path(f"owning/{n}.txt").write_text(f"Ann owns Re{n}.")
+        lines = f"T1\tName 0 3\tAnn\nT2\tName 9 12\tRe{n}\nR1\tOwns Who:T1 What:T2\n"
+        Path(f"owning/{n}.ann").write_text(lines)
+    emdsl("train", "owns.task", "--train", "owning", "-o", "owns.emdsl", *QUICK)
+    said = emdsl("explain", "owns.emdsl", "--text", "{Bob|Name} owns {Rex|Name}.").stdout
+    forward, _, backward = said.partition("Relations")[2].partition("{Rex|Name} to {Bob|Name}")
+    assert "Owns: found" in forward
+    assert backward
+    assert "Owns: found" not in backward

@@ -20,7 +20,8 @@ from eventmine_dsl.api.corpora import (
 )
 from eventmine_dsl.api.outputs import check_writable
 from eventmine_dsl.errors import Diagnostic, TaskError
-from eventmine_dsl.formats.corpus import Source, read_document
+from eventmine_dsl.formats.checksums import Checksums, digest_of_file
+from eventmine_dsl.formats.corpus import Source, read_document, visible_files
 from eventmine_dsl.formats.given import given_in_answers
 from eventmine_dsl.formats.jsonl import JSONL_SUFFIXES, read_jsonl, scan_jsonl
 from eventmine_dsl.formats.output import add_missing
@@ -84,7 +85,7 @@ def run(
     also_read = [Path(train)] if isinstance(train, str | Path) else []
     job = Batch(task, [source], output, settings, in_answers, also_read, (MODEL, REPORT, SCORES))
     check_writable(output / MODEL, suffix=".emdsl")
-    gold = _gold_among(task, job.inputs)
+    gold = Corpus() if _is_uncorrected_output(source) else _gold_among(task, job.inputs)
 
     def inputs(type_map: Mapping[str, str]) -> Iterator[Document]:
         return batch.read_documents(
@@ -125,6 +126,17 @@ def _input_of(task: Task, input: PathLike | None) -> Path:
             'give it with --input PATH, or add `set input = "PATH"` to the task',
         )
     return Path(path)
+
+
+def _is_uncorrected_output(source: Path) -> bool:
+    """An earlier run's standoff files are gold only once someone has worked on them."""
+    if not (source.is_dir() and (written := Checksums.load(source).sha256)):
+        return False
+    return all(
+        digest_of_file(file) in written.get(file.relative_to(source).as_posix(), ())
+        for file in visible_files(source)
+        if file.suffix.lower() in (".ann", ".a2")
+    )
 
 
 def _gold_among(task: Task, found: Iterable[Source | Path]) -> Corpus:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from eventmine_dsl.annotations import Document, Relation
 from eventmine_dsl.drafting.groups import Groups
 from eventmine_dsl.drafting.inventory import Inventory, by_frequency
-from eventmine_dsl.formats.brat_conf import BratConf
+from eventmine_dsl.formats.brat_conf import BratConf, conf_spelling
 from eventmine_dsl.structure.graph import Observed, Structure
 from eventmine_dsl.task import Hedge, Slot, Task
 
@@ -123,7 +123,9 @@ class Declarer:
         for name in by_frequency(counts, (*counts, *declared)):
             item = declared.get(name)
             is_flag = 2 * values[name].pop("", 0) > counts[name]
-            choices = by_frequency(values[name], (*values[name], *(item.values if item else ())))
+            spelled = set(map(conf_spelling, values[name]))
+            unseen = (value for value in (item.values if item else ()) if value not in spelled)
+            choices = by_frequency(values[name], (*values[name], *unseen))
             types = self._known(targets[name], item.targets if item else ())
             events = targets[name].intersection(self.inventory.triggers)
             if not item and events and (counts[name] < _ENOUGH or (is_flag and len(events) > 1)):

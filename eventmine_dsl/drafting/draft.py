@@ -66,8 +66,10 @@ def _conf(folder: Path, documents: Sequence[Document]) -> tuple[BratConf, list[s
     path = find_conf(folder)
     if path is None:
         return BratConf(Path(CONF)), []
+    used = {item.type for document in documents for item in document.by_id.values()}
+    used.update(attribute.name for document in documents for attribute in document.attributes)
     try:
-        conf = read_conf(path)
+        conf = read_conf(path, used)
     except DataError as error:
         return BratConf(path, diagnostics=error.diagnostics), [f"{path} is not used: unreadable."]
     if {m.type for d in documents for m in d.mentions}.isdisjoint(conf.expand(["<ANY>"])):

@@ -19,6 +19,7 @@ _RESERVED = {
     *("INHERIT", "DEFAULT", "NORM", "URL", "URLBASE", "UNICODE", "GLYPH-POS"),
 }
 _OVERLAPS = ("ENTITY-NESTING", "<OVERLAP>")
+_UNUSUAL = re.compile(r"[^A-Za-z0-9_-]")
 _MACRO = re.compile(r"<([A-Za-z_-]+)>")
 _ARGUMENT = re.compile(r"([^\s:?*+{]+)(?:([?*+]?)|\{(\d{1,9})(?:-(\d{1,9}))?\})\s*:\s*(\S.*)")
 _COUNTS: dict[str, tuple[int, int | None]] = {
@@ -92,8 +93,9 @@ def find_conf(path: Path | str) -> Path | None:
     return next((at / CONF for at in (path, *path.parents) if (at / CONF).is_file()), None)
 
 
-def read_conf(path: Path | str) -> BratConf:
-    reader = _Reader()
+def read_conf(path: Path | str, used: Iterable[str] = ()) -> BratConf:
+    """brat stores names with `_` for unusual characters. If those `used` have any, none change."""
+    reader = _Reader(keeps_names=any(map(_UNUSUAL.search, used)))
     for number, line in enumerate(read_text(Path(path)).removeprefix(BOM).splitlines(), 1):
         reader.read(line.rstrip(), Location(str(path), number, source_line=line[:200]))
     for section in _SECTIONS:
@@ -122,7 +124,8 @@ class _Faulty(Exception):
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, keeps_names: bool) -> None:
+        self._keeps_names = keeps_names
         self.types: dict[str, list[ConfType]] = {}
         self.diagnostics: list[Diagnostic] = []
         self._section = ""
@@ -164,8 +167,8 @@ class _Reader:
             raise _Faulty("this type has no parent", "indent it one character more than its parent")
         names, *rest = self._substituted(line).split(maxsplit=1) or [""]
         name, *aliases = names.removeprefix("!").split("|")
-        if name not in _OVERLAPS:
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+        if not (self._keeps_names or name in _OVERLAPS):
+            name = _UNUSUAL.sub("_", name)
         arguments, options = _arguments("".join(rest), parent)
         item = ConfType(
             name,
@@ -222,12 +225,12 @@ def format_conf(task: Task) -> str:
         if "Equiv" not in task.relations:
             relations.append(f"Equiv\t{ends}, <REL-TYPE>:symmetric-transitive")
     sections = (
-        map(_plain, task.entities),
+        map(conf_spelling, task.entities),
         relations,
         (_definition(task, name, task.signatures.get(name, anything)) for name in task.triggers),
         (
-            f"{_plain(name)}\tArg:{_choice(task, hedge.targets)}"
-            + (f", Value:{'|'.join(map(_plain, hedge.values))}" if hedge.values else "")
+            f"{conf_spelling(name)}\tArg:{_choice(task, hedge.targets)}"
+            + (f", Value:{'|'.join(map(conf_spelling, hedge.values))}" if hedge.values else "")
             for name, hedge in task.hedges.items()
         ),
     )
@@ -238,8 +241,10 @@ def format_conf(task: Task) -> str:
 
 
 def _definition(task: Task, name: str, slots: Iterable[Slot]) -> str:
-    arguments = (f"{_plain(slot.role)}{_count(slot)}:{_choice(task, slot.types)}" for slot in slots)
-    return f"{_plain(name)}\t{', '.join(arguments)}".rstrip()
+    arguments = (
+        f"{conf_spelling(slot.role)}{_count(slot)}:{_choice(task, slot.types)}" for slot in slots
+    )
+    return f"{conf_spelling(name)}\t{', '.join(arguments)}".rstrip()
 
 
 def _count(slot: Slot) -> str:
@@ -253,8 +258,8 @@ def _count(slot: Slot) -> str:
 def _choice(task: Task, types: Iterable[str]) -> str:
     wildcards = {"<ANY>": task.types, "<EVENT>": task.triggers, "<ENTITY>": task.entities}
     whole = (key for key, members in wildcards.items() if set(members) == set(types))
-    return next(whole, None) or "|".join(map(_plain, types))
+    return next(whole, None) or "|".join(map(conf_spelling, types))
 
 
-def _plain(name: str) -> str:
+def conf_spelling(name: str) -> str:
     return re.sub(r"[\s,|:<>!#\[\]{}?*+]", "_", name)

@@ -198,6 +198,23 @@ class Sentence:
             return f"found, with confidence {best:.2f}"
         return f"confidence {best:.2f} is below the threshold, {self._threshold:g}"
 
+    def relations(self) -> Iterator[Candidate]:
+        """Those that start here. Doubtful mentions are listed only with likely relations."""
+        if (found := self._findings.relations) is None or "relation" not in self._asked:
+            return
+        m, names = self._m, list(self._task.relations)
+        pairs = self._asked["relation"][0].instances.pairs
+        for row in self._here(m.head[pairs.source]):
+            a, b = pairs.source[row], pairs.target[row]
+            own = found[(found.source == a) & (found.target == b)]
+            outcomes = [
+                f"{names[role]}: {self._outcome(own.confidence[own.role == role], '')}"
+                for role in own.role[np.argsort(-own.confidence)]
+            ]
+            if outcomes or min(m.margin[a], m.margin[b]) > 0:
+                name, cell = f"{self._name(a)} to {self._name(b)}", self._best("relation", row)
+                yield self._candidate(name, "; ".join(outcomes) or "dropped", (), cell)
+
     def hedges(self) -> Iterator[Candidate]:
         if (hedges := self._findings.hedges) is None:
             return

@@ -39,6 +39,7 @@ def explain(
                 "Arguments": sentence.arguments(),
                 "Paths from words that are no trigger": sentence.other_paths(),
                 "Events": sentence.events(),
+                "Relations": sentence.relations(),
                 "Hedges": sentence.hedges(),
             }
             for title, candidates in stages.items():

@@ -62,6 +62,8 @@ def to_table(scores: Scores) -> Group:
     parts += [plain(remark, "yellow") for remark in remarks(scores)]
     view = f"{top.criterion}, subtask {top.subtask}" if len(subtasks) > 1 else top.criterion
     figures = f"recall {top.recall:.2f}, precision {top.precision:.2f}, F {top.f:.2f}"
+    if not (top.gold or top.answer):
+        figures = "nothing to score"
     return Group(*parts, plain(f"{top.name} ({view}): {figures}", "bold"))
 
 
