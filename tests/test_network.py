@@ -231,3 +231,41 @@ def test_the_order_of_documents_does_not_matter(cg, data, tmp_path, suffix):
     assert write_network(build_network(cg, documents), paths[0]) > 20
     write_network(build_network(cg, reversed(documents)), paths[1])
     assert paths[0].read_bytes() == paths[1].read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("type", "trigger", "statement", "indra"),
+    [
+        ("Acetylation", "deacetylation", "A decreases acetylation of B", ["Deacetylation"]),
+        ("Acetylation", "Hypo-acetylated", "A decreases acetylation of B", ["Deacetylation"]),
+        ("Acetylation", "hyperacetylation", "A increases acetylation of B", ["Acetylation"]),
+        ("DNA_methylation", "hypomethylation", "A decreases DNA methylation of B", []),
+        ("DNA_demethylation", "demethylation", "A increases DNA demethylation of B", []),
+        ("Development", "development", "A increases development of B", []),
+    ],
+)
+def test_a_trigger_that_names_the_reverse_process(cg, tmp_path, type, trigger, statement, indra):
+    s = Sketch(f"A causes {trigger} of B")
+    s.event(UP, "causes", Cause=s.entity("A"), Theme=s.event(type, trigger, Theme=s.entity("B")))
+    assert said(cg, s.document()) == [statement]
+    assert [item["type"] for item in exported(cg, tmp_path / "n.json", s.document())] == indra
+
+
+def test_pathways_with_no_participant_keep_their_names():
+    s = Sketch("A starts apoptosis and stops the cell cycle")
+    s.event(UP, "starts", Cause=s.entity("A"), Theme=s.event("Pathway", "apoptosis"))
+    s.event(DOWN, "stops", Cause=s.entity("A"), Theme=s.event("Pathway", "cell cycle"))
+    assert said(load_task("pc"), s.document()) == [
+        "A decreases cell cycle",
+        "A increases apoptosis",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("type", "process"),
+    [("Conversion", "formation or conversion"), ("Dissociation", "dissociation")],
+)
+def test_a_reaction_keeps_its_product(type, process):
+    s = Sketch("A x y B")
+    s.event(UP, "x", Cause=s.entity("A"), Theme=s.event(type, "y", Product=s.entity("B")))
+    assert said(load_task("pc"), s.document()) == [f"A increases {process} of B"]

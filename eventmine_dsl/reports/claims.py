@@ -1,5 +1,6 @@
 """What one document's events say about pairs of things, by the task's edge mappings."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -68,6 +69,12 @@ def _as_source(end: End) -> End:
     return end
 
 
+def _is_reversed(label: str, trigger: str) -> bool:
+    """A task with no type for "deacetylation" leaves a model only the opposite one to give it."""
+    stem = re.escape(tidy(label).rpartition(" ")[2][:6])
+    return bool(stem and re.search(rf"\b(de|hypo)-?{stem}", trigger, re.IGNORECASE))
+
+
 class Reading:
     def __init__(self, task: Task, document: Document) -> None:
         self._task, self._document = task, document
@@ -107,21 +114,30 @@ class Reading:
 
     def _outcomes(self, event: Event, mapping: EdgeMapping) -> Iterator[tuple[End, float | None]]:
         fillers = self._fillers(event, mapping.target)
+        trigger = tidy(self._document.text_of(self._document.mention_of(event.id)))
+        label = mapping.label or event.type
+        if not fillers and self._is_open_class(event.type, mapping):
+            label = trigger
+        own = -mapping.sign if _is_reversed(label, trigger) else mapping.sign
         if mapping.kind != "control" and not fillers:
             # With nothing named that it happens to ("apoptosis"), the process is the node.
-            label = mapping.label or event.type
             key = named(event.type, label)
             self.names[key][event.id] = label
-            yield End(key, mapping.sign), None
+            yield End(key, own), None
         for place, filler in enumerate(fillers):
             for end, confidence in self._resolve(filler).items():
-                sign = end.sign * mapping.sign
+                sign = end.sign * own
                 if mapping.kind == "control":
                     yield replace(end, sign=sign, control=end.control or mapping), confidence
                 elif isinstance(self._document.by_id[filler], Mention):
                     others = fillers[:place] + fillers[place + 1 :]
                     partners = self._nodes(others) if mapping.kind == "interaction" else ()
                     yield replace(end, sign=sign, process=mapping, partners=partners), confidence
+
+    def _is_open_class(self, type: str, mapping: EdgeMapping) -> bool:
+        """With any number of parties, a type covers many processes: only words tell them apart."""
+        slots = self._task.signatures.get(type, ())
+        return any(slot.role in mapping.target and slot.most is None for slot in slots)
 
     def _nodes(self, names: Iterable[str]) -> tuple[NodeKey, ...]:
         return tuple(sorted({end.node for name in names for end in self._resolve(name)}))
