@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from threadpoolctl import threadpool_limits
+
 from eventmine_dsl.annotations import MAX_DOCUMENT_CHARACTERS, Document
 from eventmine_dsl.detectors import flow
 from eventmine_dsl.detectors.findings import Findings
@@ -75,7 +77,8 @@ class Model:
         """Every candidate with its scores, for documents that hold only what is given."""
         judge = Judge(self.task.options, self.knowledge, tally)
         tokens = tokenise(documents, self.parser.token_edges, tally)
-        return self.walk(tokens, judge, supplied), judge
+        with threadpool_limits(1):  # more threads gain nothing here, and sums would round otherwise
+            return self.walk(tokens, judge, supplied), judge
 
     def walk(
         self,

@@ -18,8 +18,10 @@ from eventmine_dsl.errors import ModelError, did_you_mean
 from eventmine_dsl.features import TEMPLATES
 from eventmine_dsl.features.templates import COLUMN_BITS
 from eventmine_dsl.files import write_atomically
+from eventmine_dsl.learning.networks import Network
 from eventmine_dsl.learning.ranker import Ranker
 from eventmine_dsl.learning.svm import Classifier
+from eventmine_dsl.learning.trees import Forest
 from eventmine_dsl.pipeline import Model
 from eventmine_dsl.records import TrainingRecord
 from eventmine_dsl.structure.graph import EventGraph, Structure
@@ -139,8 +141,8 @@ def _describe(model: Model, folder: str, members: dict[str, Any], home: Path | N
         }
         members |= {f"{folder}{stage}/{name}.npy": values for name, values in arrays.items()}
     for name, ranker in knowledge.rankers.items():
-        members[f"{folder}rankers/{name}/hidden.npy"] = ranker.hidden
-        members[f"{folder}rankers/{name}/output.npy"] = ranker.output
+        for part, values in (vars(ranker.network) | vars(ranker.forest)).items():
+            members[f"{folder}rankers/{name}/{part}.npy"] = values
     members |= {f"{folder}tables/{name}.npy": table for name, table in knowledge.tables.items()}
     if isinstance(parser, StoredParser):
         members[f"parsers/{parser.version}.zip"] = parser.data
@@ -192,9 +194,11 @@ def _restore(manifest: _Manifest, folder: str, members: dict[str, Any], home: Pa
 
     knowledge = Knowledge(tables={name: array(f"tables/{name}") for name in manifest.tables})
     for name in manifest.rankers:
-        knowledge.rankers[name] = Ranker(
-            array(f"rankers/{name}/hidden"), array(f"rankers/{name}/output")
-        )
+        network = Network(array(f"rankers/{name}/hidden"), array(f"rankers/{name}/output"))
+        forest = Forest(array(f"rankers/{name}/column"), array(f"rankers/{name}/value"))
+        if not np.isin(forest.column, np.arange(len(network.hidden) - 1)).all():
+            raise ValueError(f"the trees of its {name} ranker are out of range")
+        knowledge.rankers[name] = Ranker(network, forest)
     for stage, stored in manifest.detectors.items():
         if unknown := [name for name in stored.templates if name not in TEMPLATES]:
             raise ModelError(f"the model uses the unknown feature template `{unknown[0]}`", _NEWER)

@@ -84,3 +84,17 @@ def test_rows_are_normalised_by_group_and_then_whole():
     rows = vectorise(3, [(1.0, small), (1.0, large)])[:, columns].toarray()
     assert rows[0] == pytest.approx(np.array([1, 0.5, 0.5, 0.5, 0.5]) / np.sqrt(2))
     assert rows[1:].tolist() == [[1, 0, 0, 0, 0], [0] * 5]
+
+
+def test_a_forest_as_arrays_scores_as_boosted_trees_do():
+    from sklearn.metrics import log_loss
+
+    from eventmine_dsl.learning.ranker import probability
+    from eventmine_dsl.learning.trees import fit_forest
+
+    values = np.random.default_rng(0).normal(size=(3000, 4)).astype(np.float32)
+    truth = (values[:, 0] > 0.5) ^ (values[:, 1] > -1)
+    whole, half = (fit_forest(values[:2000], truth[:2000], 0, w) for w in (1, 0.5))
+    log_odds = whole.log_odds(values[2000:])
+    assert log_loss(truth[2000:], probability(log_odds)) < 0.15
+    assert np.allclose(half.log_odds(values[2000:]), log_odds / 2, atol=1e-4)

@@ -19,7 +19,6 @@ from generated import SENTENCES, corpus, document, meaning, model, task
 from spacy.training import Example
 
 from eventmine_dsl import ModelError, archive, storage, training
-from eventmine_dsl.learning.ranker import Ranker
 
 FEW = [SENTENCES[name] for name in ("simple", "nested", "a hedge", "nothing")]
 
@@ -93,7 +92,8 @@ def test_every_member_is_needed_and_in_its_own_shape(saved):
 def test_a_ranker_made_for_other_inputs_is_refused_on_loading():
     knowledge = model().knowledge
     for name, ranker in knowledge.rankers.items():
-        rankers = {**knowledge.rankers, name: Ranker(ranker.hidden[1:], ranker.output)}
+        narrower = replace(ranker.network, hidden=ranker.network.hidden[1:])
+        rankers = {**knowledge.rankers, name: replace(ranker, network=narrower)}
         other = replace(model(), knowledge=replace(knowledge, rankers=rankers))
         with pytest.raises(ModelError, match="damaged"):
             storage.loads(storage.dumps(other, with_bundled_parser=False))

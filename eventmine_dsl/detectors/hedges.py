@@ -56,7 +56,7 @@ def detect_hedges(
         """A wrong event says nothing about hedges, if a ranker judges the event itself."""
         is_event = np.arange(len(x)) < len(used)
         unknown = ~np.isin(gold_keys_of(scene, x, gold), gold.event_keys)
-        return (is_event & unknown & judge.options.ranker)[:, None]
+        return (is_event & unknown & task.options.ranker)[:, None]
 
     names = [name if value is None else f"{name}={value}" for name, value in labels]
     place = mix(scene.tokens.start[head])

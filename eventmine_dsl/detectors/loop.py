@@ -37,7 +37,10 @@ class Aside:
 
 @dataclass
 class Question:
-    """Which of these labels does each of these instances have?"""
+    """Which of these labels does each of these instances have?
+
+    Its functions must not hold the judge, which holds it: a cycle would keep a batch in memory.
+    """
 
     stage: str
     family: str  # of templates, which are called with `context` and `instances`
