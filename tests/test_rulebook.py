@@ -210,6 +210,15 @@ def test_a_lemma_matches_its_participles_but_not_its_relatives():
     assert [*map(document.text_of, document.mentions)] == ["phosphorylated", "phosphorylating"]
 
 
+def test_a_lemma_matches_regular_forms_that_the_lemmatiser_gets_wrong():
+    rules = """dictionary d = mix, tomato, "sweet potato", leeks
+rule r: force Residue\n trigger = [lemma in d]\n"""
+    text = "They mixed the tomatoes with the sweet potatoes and the leeks in a mixer."
+    document = predict(rulebook.rules_only(task(rules)), text)
+    found = [*map(document.text_of, document.mentions)]
+    assert found == ["mixed", "tomatoes", "sweet potatoes", "leeks"]
+
+
 @pytest.mark.parametrize("name", ["example", "pc-rules"])
 def test_the_bundled_rules_pass_their_examples(name):
     assert all(rule.examples for rule in load_task(name).rules)

@@ -15,6 +15,7 @@ from eventmine_dsl.text.parsers import Column
 from eventmine_dsl.text.tokens import tokenise
 
 _SPELLINGS = ("word", "text", "lemma", "stem")
+_TAKES_ES = re.compile(r"..([sxz]|[cs]h|[^aeiou]o)$")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Hits:
 class _Entries:
     words: frozenset[str]
     participles: frozenset[str]
+    plurals: frozenset[str]  # and third persons
     phrases: frozenset[tuple[str, ...]]
     beginnings: frozenset[tuple[str, ...]]
     openers: frozenset[str]
@@ -57,10 +59,18 @@ class Words:
             self._labelled[label] = self._among("dep", frozenset([label]))
         return self._labelled[label]
 
+    def _inflected(self, entries: _Entries) -> Bools:
+        """By spelling, since lemmatisers leave an unknown word as it is, or cut it wrongly."""
+        participles = self._among("word", entries.participles) & self._is_participle
+        return participles | (self._among("word", entries.plurals) & self._is_plural)
+
     @cached_property
     def _is_participle(self) -> Bools:
-        """Lemmatisers often leave a technical verb's participle as it is."""
         return self._among("tag", frozenset(["VBD", "VBN", "VBG"]))
+
+    @cached_property
+    def _is_plural(self) -> Bools:
+        return self._among("tag", frozenset(["NNS", "NNPS", "VBZ"]))
 
     def _among(self, attribute: str, values: frozenset[str]) -> Bools:
         number, column = self._column(attribute)
@@ -79,7 +89,9 @@ class Words:
         entries = _entries(check.attribute, values)
         alone = self._among(check.attribute, entries.words)
         if check.attribute == "lemma":
-            alone |= self._among("lemma", entries.participles) & self._is_participle
+            alone |= self._inflected(entries)
+            if check.dictionary is not None:  # a list may spell its words as they are written
+                alone |= self._among("word", entries.words)
         if not entries.phrases:
             return Hits(alone, alone, none, none)
         first, last = ints(self._phrases(check.attribute, entries)).reshape(-1, 2).T
@@ -140,11 +152,18 @@ def _entries(attribute: str, values: tuple[str, ...]) -> _Entries:
         split = {tuple(f[w] for w in tokens.word[a : b + 1]) for f in forms for a, b in spans}
     phrases = frozenset(entry for entry in split if len(entry) > 1)
     words = frozenset(entry[0] for entry in split if len(entry) == 1)
-    verbs = words if attribute == "lemma" else ()
+    lemmas = words if attribute == "lemma" else ()
+    if attribute == "lemma":
+        phrases |= {(*start, _plural(last)) for *start, last in phrases}
     return _Entries(
         words,
-        frozenset(verb.removesuffix("e") + end for verb in verbs for end in ("ed", "ing")),
+        frozenset(verb.removesuffix("e") + end for verb in lemmas for end in ("ed", "ing")),
+        frozenset(map(_plural, lemmas)),
         phrases,
         frozenset(phrase[:size] for phrase in phrases for size in range(1, len(phrase))),
         frozenset(phrase[0] for phrase in phrases),
     )
+
+
+def _plural(word: str) -> str:
+    return word + ("es" if _TAKES_ES.search(word) else "s")
