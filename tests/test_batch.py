@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from eventmine_dsl import storage, training
-from eventmine_dsl.batch import BatchSettings, inputs, journal, predict_files, read_documents
+from eventmine_dsl.batch import BatchSettings, fit, inputs, journal, predict_files, read_documents
 from eventmine_dsl.errors import DataError, EmdslError, TaskError
 from eventmine_dsl.formats.corpus import read_corpus
 from eventmine_dsl.language import load_task
@@ -409,3 +409,30 @@ def test_a_wrong_scheduler_address_is_explained(model, source, tmp_path):
             model, [source], tmp_path, replace(SETTINGS, scheduler="nonsense://127.0.0.1")
         )
     assert predict_files(model, [source], tmp_path, replace(SETTINGS, threshold=0.9)).documents
+
+
+@pytest.mark.parametrize("typed", ["gene", "Genes"])
+def test_a_misspelt_map_is_refused_before_any_work(model, source, tmp_path, typed):
+    settings = replace(SETTINGS, type_map={typed: "Protein"})
+    with pytest.raises(DataError, match="the input spells this type `Gene`"):
+        predict_files(model, [source], tmp_path / "out", settings)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_narrower_type_is_suggested_only_where_the_model_cannot_find_the_rest():
+    assert "--map CellLine=Cell" in fit.map_advice(load_task("cg"), ["CellLine"])
+    advice = fit.map_advice(load_task("cg-optional"), ["CellLine", "Gene"])
+    assert advice.startswith("add --map Gene=Gene_or_gene_product; rename CellLine")
+
+
+def test_a_folder_is_read_by_name_whatever_the_endings(tmp_path):
+    for number, ending in enumerate(["pubtator", "txt", "pubtator"]):
+        (tmp_path / f"{number}.{ending}").write_text(f"{number}|t|Title\n{number}|a|Text\n")
+    assert [document.id for document in read_documents([tmp_path])] == ["0", "1", "2"]
+
+
+def test_an_empty_file_among_others_is_named(model, source, tmp_path):
+    (empty := tmp_path / "lost.pubtator").touch()
+    summary = predict_files(model, [empty, source], tmp_path / "out", SETTINGS)
+    assert summary.warnings["empty file"] == 1
+    assert "lost.pubtator" in (tmp_path / "out" / "problems.log").read_text()

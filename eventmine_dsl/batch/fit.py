@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
 
 from eventmine_dsl.batch.inputs import Input, items_of, read_item
 from eventmine_dsl.batch.settings import BatchSettings
@@ -12,6 +13,7 @@ from eventmine_dsl.formats.bulk import Record
 from eventmine_dsl.task import Task
 
 DOCUMENTS_PROBED = 10_000
+RECORDS_PROBED_FOR_SPELLING = 200
 
 
 def check_map(task: Task, type_map: Mapping[str, str]) -> None:
@@ -27,6 +29,31 @@ def check_map(task: Task, type_map: Mapping[str, str]) -> None:
             problems.append(Diagnostic(message, hint=did_you_mean(target, taken) or listing))
     if problems:
         raise TaskError(problems)
+
+
+def check_map_spelling(inputs: Iterable[Input], settings: BatchSettings) -> None:
+    """A misspelt type would lose the input's entities, and stop the model finding its own."""
+    missing, seen = set(settings.type_map), set[str]()
+    for item in islice(items_of(inputs), RECORDS_PROBED_FOR_SPELLING):
+        if not missing - seen:
+            return
+        if document := read_item(item, settings.keep_references).document:
+            seen.update(mention.type for mention in document.mentions)
+    problems = [
+        Diagnostic(
+            f"--map {source}={target}: the input spells this type `{theirs}`",
+            hint=f"write --map {shlex.quote(f'{theirs}={target}')}",
+        )
+        for source, target in settings.type_map.items()
+        for theirs in sorted(seen - {*settings.type_map, *settings.type_map.values()})
+        if source not in seen and _spelling(source) == _spelling(theirs)
+    ]
+    if problems:
+        raise DataError(problems)
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold().removesuffix("s")
 
 
 def check_gold_is_supplied(
@@ -58,23 +85,28 @@ def check_gold_is_supplied(
 
 
 def map_advice(task: Task, theirs: Collection[str]) -> str:
-    """The --map to try for the input's types. A match is a name that holds the other's words."""
+    """The --map to try for the input's types, by the words of their names."""
     taken = sorted({*task.gold, *task.optional})
     if not (taken and theirs):
         return ""
     options, unmatched = [], []
     for name in sorted(theirs):
-        if close := [t for t in taken if _words(name) <= _words(t) or _words(t) <= _words(name)]:
+        if close := [ours for ours in taken if _suits(name, ours, task)]:
             options += ["--map", f"{name}={min(close, key=len)}"]
         else:
             unmatched.append(name)
     advice = [f"add {shlex.join(options)}"] if options else []
     if unmatched:
         advice.append(
-            f"rename {', '.join(unmatched)} with --map THEIRS=MODELS if the model has such a type "
-            f"(it takes {', '.join(taken)})"
+            f"rename {', '.join(unmatched)} with --map THEIRS=MODELS if a type means the same "
+            f"(the model takes {', '.join(taken)})"
         )
     return "; ".join(advice)
+
+
+def _suits(theirs: str, ours: str, task: Task) -> bool:
+    """A narrower type, given as an OPTIONAL one, would stop the model finding the rest of it."""
+    return _words(theirs) <= _words(ours) or (ours in task.gold and _words(ours) <= _words(theirs))
 
 
 def _words(name: str) -> set[str]:

@@ -84,7 +84,8 @@ def _in_folder(folder: Path) -> Sequence[Input]:
         raise DataError(
             "there are no documents here", f"the formats are {_FORMATS}", Location(str(folder))
         )
-    return inputs
+    # Bulk files go by name, whichever ending they have.
+    return [*texts, *sorted(entry for entry in inputs if isinstance(entry, Path))]
 
 
 def _as_input(source: Source) -> Input:

@@ -79,6 +79,7 @@ class Batch:
         self.from_answers = task.gold if given_in_answers else ()
         fit.check_map(task, settings.type_map)
         self.inputs = find_inputs(paths)
+        fit.check_map_spelling(self.inputs, settings)
         fit.check_gold_is_supplied(task, self.inputs, settings, self.from_answers)
         is_bulk = any(isinstance(entry, Path) for entry in self.inputs)
         self.in_parts = is_bulk and settings.format in (None, "jsonl")

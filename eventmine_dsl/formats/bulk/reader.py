@@ -14,7 +14,7 @@ from typing import IO, cast
 from eventmine_dsl.annotations import Document
 from eventmine_dsl.errors import DataError, Diagnostic, Location
 from eventmine_dsl.formats.bulk import bioc, json_records, markup, pubmed, pubtator
-from eventmine_dsl.formats.bulk.records import Format, Record
+from eventmine_dsl.formats.bulk.records import Format, Record, warning
 from eventmine_dsl.formats.jsonl import read_record
 from eventmine_dsl.formats.reading import Reading
 
@@ -95,6 +95,10 @@ def split_file(path: Path) -> Iterator[Record | Reading]:
                 raise EOFError
             for number, (line, data) in enumerate(_SPLITTERS[format](stream), 1):
                 yield Record(format, str(path), number, line, data)
+        if not number:
+            hint = "if it should have some, fetch or write it again"
+            empty = warning("this file has no documents", Location(str(path)), "empty file", hint)
+            yield Reading(str(path), None, (empty,))
         return
     except DataError as error:
         reason = error.diagnostics[0].message
