@@ -123,5 +123,6 @@ def no_gold(task: Task, others: Collection[str], subject: str, fix: str) -> Data
     return DataError(
         f"the model needs entities of its GOLD types ({', '.join(task.gold)}), "
         f"but {subject} {found}",
-        f"{fix}; or use a model whose entity types are OPTIONAL or PREDICTION, which finds them",
+        f"{fix}; or use a model that finds entities itself, whose types are OPTIONAL or "
+        "PREDICTION: draft its task with `emdsl init --raw`, and train again",
     )

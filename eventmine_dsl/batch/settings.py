@@ -27,6 +27,8 @@ class Summary:
 
     documents: int = 0
     events: int = 0
+    relations: int = 0
+    entities: int = 0  # those that were found, not given
     resumed: int = 0  # documents that an earlier attempt had finished
     without_entities: int = 0  # documents that came with no entity of a type the model takes
     given: Counter[str] = field(default_factory=Counter)  # entities the model took, by its type
@@ -55,6 +57,8 @@ class Summary:
     def add(self, shard: "Summary", problems: Iterable[Diagnostic]) -> None:
         self.documents += shard.documents
         self.events += shard.events
+        self.relations += shard.relations
+        self.entities += shard.entities
         self.without_entities += shard.without_entities
         self.given += shard.given
         self.unmapped += shard.unmapped

@@ -74,6 +74,9 @@ def predict_shard(model: "Model", shard: Shard, settings: BatchSettings) -> Shar
     result.documents = [answer for _, answer in sorted(predicted.items()) if answer]
     counts.documents = len(result.documents)
     counts.events = sum(len(document.events) for document in result.documents)
+    counts.relations = sum(len(document.relations) for document in result.documents)
+    found = (m.type for document in result.documents for m in document.mentions if m.source)
+    counts.entities = sum(name in model.task.entities for name in found)
     return result
 
 

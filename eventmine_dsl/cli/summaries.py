@@ -81,6 +81,9 @@ def show_prediction(summary: "Summary", output: Path) -> None:
         warn(f"--map names types that the input lacks: {', '.join(summary.unused_mappings)}")
     found = f"{counted(summary.events, 'event')} in {counted(summary.documents, 'document')}"
     show(f"Wrote {found} to {output}", "bold")
+    if summary.entities or summary.relations:
+        also = {"entities": summary.entities, "relations": summary.relations}
+        show("Also found: " + ", ".join(f"{name} {n:,}" for name, n in also.items() if n))
     if summary.resumed:
         show(f"Done by an earlier attempt: {counted(summary.resumed, 'document')}")
     if summary.given and summary.without_entities:

@@ -1,7 +1,6 @@
 """The multi-argument detector: which combinations of a trigger's links are events."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, permutations
 
 import numpy as np
@@ -27,8 +26,8 @@ from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.structure.labels import Labeller
 from eventmine_dsl.text.symbols import Symbols, mix
 
-FLOOR = -0.9
-COST = 0.4
+_FLOOR = -0.9
+_COST = 0.4
 MAX_COMBINATIONS = 40  # of one size, for one trigger: those with the best links are kept
 _MOST_NUMBERINGS = 6
 _LIKELY_VARIANT = 0.4
@@ -67,15 +66,26 @@ def score_combinations(
 
     grouping = Aside("(given its links)", lambda gold: any_in_row(truth(gold)), has_wrong_part)
     kind = scene.types[scene.mentions.type[x.trigger]]
-    question = Question(
-        "event", "event", scene, x, head, names, legal, truth, None, FLOOR, COST, place, kind
-    )
     rows = np.arange(len(x))
-    asides = [grouping] * judge.options.ranker
-    answer = judge.ask(replace(question, extra=hints.features(mix(rows)), asides=asides))
-    return np.column_stack([answer.margins[rows, label], answer.asides]), answer.selected[
-        rows, label
-    ]
+    question = Question(
+        "event",
+        "event",
+        scene,
+        x,
+        head,
+        names,
+        legal,
+        truth,
+        floor=_FLOOR,
+        cost=_COST,
+        place=place,
+        kind=kind,
+        extra=hints.features(mix(rows)),
+        asides=[grouping] * judge.options.ranker,
+    )
+    answer = judge.ask(question)
+    margins = np.column_stack([answer.margins[rows, label], answer.asides])
+    return margins, answer.selected[rows, label]
 
 
 def is_weak_variant(scene: Scene, x: Combinations, likelihood: Floats) -> Bools:

@@ -1,10 +1,10 @@
 """The hedge detector: the attributes of events, and of entities where the task has any."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Floats, Ints, Table, best_rival, ints, join, ranks
+from eventmine_dsl.arrays import Bools, Floats, Ints, Table, best_rival, join, pick, ranks
 from eventmine_dsl.detectors.combinations import gold_keys_of
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hints import Hints
@@ -14,10 +14,10 @@ from eventmine_dsl.features.scene import Combinations, Scene
 from eventmine_dsl.learning.ranker import from_margin, probability
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.task import Task
-from eventmine_dsl.text.symbols import mix
+from eventmine_dsl.text.symbols import mix, symbols
 
-FLOOR = -0.9
-COST = 2.0
+_FLOOR = -0.9
+_COST = 2.0
 
 
 @dataclass(frozen=True)
@@ -59,46 +59,42 @@ def detect_hedges(
         return (is_event & unknown & task.options.ranker)[:, None]
 
     names = [name if value is None else f"{name}={value}" for name, value in labels]
-    place = mix(scene.tokens.start[head])
     question = Question(
-        "hedge", "hedge", scene, x, head, names, legal, truth, is_wrong, FLOOR, COST, place
+        "hedge",
+        "hedge",
+        scene,
+        x,
+        head,
+        names,
+        legal,
+        truth,
+        unsure=is_wrong,
+        floor=_FLOOR,
+        cost=_COST,
+        place=mix(scene.tokens.start[head]),
+        extra=hints.features(mix(x.trigger)),
     )
-    answer = judge.ask(replace(question, extra=hints.features(mix(x.trigger))))
+    answer = judge.ask(question)
     row, label = np.nonzero(answer.selected)
-    margin, name = (
-        answer.margins[row, label],
-        ints([[*task.hedges].index(n) for n, _ in labels])[label],
-    )
-    if judge.options.ranker:
+    margin = answer.margins[row, label]
+    chance = from_margin(margin)
+    if task.options.ranker:
         is_valued = np.array([value is not None for _, value in labels], bool)[label]
-        values = np.column_stack(
-            [
-                margin,
-                best_rival(row, margin, -1),
-                best_rival(mix(head[row], label), margin, -1),
-                is_valued,
-            ]
-        )
+        rivals = (best_rival(group, margin, -1) for group in (row, mix(head[row], label)))
         log_odds = judge.rank(
             "hedge",
-            values.astype(np.float32),
+            np.column_stack([margin, *rivals, is_valued]).astype(np.float32),
             head[row],
             lambda gold: truth(gold)[row, label],
             lambda gold: is_wrong(gold)[row, 0],
         )
         chance = probability(log_odds)
-    else:
-        chance = np.ones(len(row), np.float32)
-    best = np.flatnonzero(ranks(mix(row, name), -margin) == 0)  # one value for each attribute
+
+    attribute = symbols(name for name, _ in labels)[label]
+    best = np.flatnonzero(ranks(mix(row, attribute), -margin) == 0)  # one value for each
     owner, found = join(np.append(of_event, len(used) + np.arange(len(entities))), row[best])
-    found = best[found]
-    sure = np.append(events.confidence, np.ones(len(entities), np.float32))[owner]
-    confidence = (
-        sure * chance[found]
-        if judge.options.ranker
-        else np.minimum(sure, from_margin(margin[found]))
-    )
-    hedges = Hedges(
-        np.where(owner < len(events), owner, -1), x.trigger[row[found]], label[found], confidence
-    )
-    return hedges[hedges.confidence >= UNLIKELY]
+    found, event = best[found], np.where(owner < len(events), owner, -1)
+    combine = np.multiply if task.options.ranker else np.minimum
+    confidence = combine(pick(events.confidence, event, 1), chance[found])
+    hedges = Hedges(event, x.trigger[row[found]], label[found], confidence)
+    return hedges[confidence >= UNLIKELY]

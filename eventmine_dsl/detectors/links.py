@@ -17,9 +17,9 @@ from eventmine_dsl.learning.ranker import as_margin
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.symbols import Symbols, mix
 
-FLOOR = -0.6
-COST = 1.4
-RANKED_FLOOR = -1.05
+_FLOOR = -0.6
+_COST = 1.4
+_RANKED_FLOOR = -1.05  # a probability of 4%
 MAX_PAIRS = 60  # for one trigger: the nearest are kept
 
 
@@ -108,8 +108,8 @@ def judge_links(
         choices.labels,
         cells(slice(None)),
         truth,
-        floor=FLOOR,
-        cost=COST,
+        floor=_FLOOR,
+        cost=_COST,
         place=mix(scene.tokens.start[ends.a], scene.tokens.start[ends.b]),
         kind=ends.a_kind,
         extra=hints.features(mix(pairs.source, pairs.target)),
@@ -140,4 +140,4 @@ def judge_links(
     ]
     log_odds = judge.rank(stage, np.hstack(values), anchor, is_right)
     found = replace(found, margin=as_margin(log_odds))
-    return found[(found.margin > RANKED_FLOOR) | is_proposed[kept]]
+    return found[(found.margin > _RANKED_FLOOR) | is_proposed[kept]]

@@ -6,7 +6,7 @@ each answer first, so training and prediction are the same walk through the pipe
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -50,9 +50,10 @@ class Question:
     labels: Sequence[str]
     legal: Bools  # by instance and label
     truth: Truth
+    _: KW_ONLY
     unsure: Truth | None = None  # what to leave out of training
-    floor: float = 0.0  # what loose selection passes on; only the four detectors set it
-    cost: float = 1.0  # relative to the `cost` option
+    floor: float = 0.0  # the least margin that loose selection passes on; 0 leaves it to the asker
+    cost: float = 1.0  # times the `cost` option, except with the paper's features
     place: Symbols | None = None  # where each instance is in the text, for stacking
     kind: Symbols | None = None  # and what of it a stacked model's labels leave unsaid
     extra: list[Feature] = field(default_factory=list)  # one more group of features

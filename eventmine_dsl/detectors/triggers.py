@@ -15,8 +15,8 @@ from eventmine_dsl.features.triggers import Extensions
 from eventmine_dsl.text.mentions import Mentions
 from eventmine_dsl.text.symbols import Symbols, mix
 
-FLOOR = -0.6
-COST = 1.4
+_FLOOR = -0.6
+_COST = 1.4
 _MOST_TYPES = 3  # on one word
 _COMMON = 4  # a word seen this often, and never as a head, is no candidate
 _RAREST_SHARE = 0.005
@@ -44,9 +44,21 @@ def detect_triggers(
     legal = np.ones(cells.shape, bool)
     place = mix(scene.tokens.start[at])
     question = Question(
-        "trigger", "trigger", scene, at, at, types, legal, truth, unsure, FLOOR, COST, place
+        "trigger",
+        "trigger",
+        scene,
+        at,
+        at,
+        types,
+        legal,
+        truth,
+        unsure=unsure,
+        floor=_FLOOR,
+        cost=_COST,
+        place=place,
+        extra=hints.features(mix(at)),
     )
-    answer = judge.ask(replace(question, extra=hints.features(mix(at))))
+    answer = judge.ask(question)
     rows, labels = np.nonzero(answer.selected)
     found = Mentions.found(at[rows], at[rows], type_index[labels], answer.margins[rows, labels])
     found = found[ranks(found.head, -found.margin) < _MOST_TYPES]
@@ -135,7 +147,7 @@ def _extended(scene: Scene, judge: Judge, found: Mentions) -> Mentions:
         ["inside"],
         legal,
         lambda gold: within(gold, 0),
-        lambda gold: ~within(gold, 1),
+        unsure=lambda gold: ~within(gold, 1),
     )
     # Too short a trigger still marks its event; too long a one may not.
     outside = judge.ask(question).margins[:, 0] <= np.where(scene.is_trigger[x.type], 0.3, 0.1)

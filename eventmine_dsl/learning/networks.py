@@ -65,7 +65,8 @@ def _fit_line(values: Floats, truth: Bools) -> Network:
     from sklearn.linear_model import LogisticRegression
 
     cost = 1.0 if values.shape[1] <= FEW_COLUMNS else 0.1
-    line = LogisticRegression(C=cost, max_iter=1000).fit(values, truth)
+    # As weights, because the name of this parameter differs between versions of scikit-learn.
+    line = LogisticRegression(max_iter=1000).fit(values, truth, np.full(len(truth), cost))
     return linear(line.coef_[0], line.intercept_[0])
 
 

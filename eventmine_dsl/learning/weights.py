@@ -30,8 +30,8 @@ def shift_weights(train: csr_array, target: csr_array) -> Floats:
     if not (n_train and n_target and train.shape[1]):
         return np.ones(n_train)
     is_target = np.arange(n_train + n_target) >= n_train
-    model = LogisticRegression(solver="liblinear", random_state=0)
-    model.fit(vstack([train, target], format="csr"), is_target)
+    model = LogisticRegression(max_iter=1000)
+    model.fit(vstack([train, target], format="csr", dtype=np.float64), is_target)
     log_ratio = model.decision_function(train) + np.log(n_train / n_target)
     bound = np.log(_LIKELIEST_RATIO)
     return np.exp(np.clip(log_ratio, -bound, bound))  # type: ignore[no-any-return]

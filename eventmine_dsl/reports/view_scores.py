@@ -76,6 +76,7 @@ def render_scores(scores: Scores, curve: Curve) -> str:
         return "Primary criterion" + f", subtask {subtask}" * (len(subtasks) > 1)
 
     totals = [row for row in primary if row.subtask == top.subtask] + relations
+    totals += [top] * (top not in totals)  # the headline of a task with entities alone
     summary = _table(caption(top.subtask), (r for r in totals if r.kind.endswith("category")), top)
     details = [
         *(
