@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from generated import PAPER, SENTENCES, corpus, document, meaning, model, task
 from hypothesis import given, settings
@@ -11,8 +12,12 @@ from hypothesis import strategies as st
 import eventmine_dsl
 from eventmine_dsl import DataError, Document, Event, Mention, parse_markup, storage, training
 from eventmine_dsl.annotations import MAX_DOCUMENT_CHARACTERS
+from eventmine_dsl.detectors.gold import Gold
+from eventmine_dsl.detectors.lexicon import look_up
+from eventmine_dsl.detectors.loop import Learner
 from eventmine_dsl.formats.standoff import format_a1_a2, format_ann
 from eventmine_dsl.pipeline import given_part
+from eventmine_dsl.text.tokens import tokenise
 
 both_configurations = pytest.mark.parametrize("configuration", ["default", "paper"])
 both_option_sets = pytest.mark.parametrize("options", ["", PAPER], ids=["default", "paper"])
@@ -220,3 +225,13 @@ def test_predicted_ids_avoid_the_given_ones():
     given = replace(given, mentions=(replace(given.mentions[0], id="E1"),))
     found = eventmine_dsl.predict(model(), given)
     assert found.events and not eventmine_dsl.validate(model().task, [found])
+
+
+def test_counts_from_training_do_not_give_a_documents_own_answer_away():
+    documents = corpus(32, [SIMPLE])
+    gold = Gold(task(), tokenise(documents), documents)
+    learner = Learner(gold, gold.tokens.document % 4, lambda stage: None, None)
+    owner, key = np.arange(32), np.zeros(32, np.uint64)
+    is_right = np.random.default_rng(0).random(32) < 0.5
+    _, right = look_up(learner, "one common key", key, owner, lambda gold: is_right)
+    assert set(right[is_right]) & set(right[~is_right])

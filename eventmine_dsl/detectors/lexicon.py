@@ -12,27 +12,29 @@ from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.loop import Judge, Truth
 from eventmine_dsl.text.symbols import Symbols, mix
 
+_GROUPS = 8
+
 
 def look_up(
     judge: Judge, name: str, keys: Symbols, document: Ints, truth: Truth
 ) -> tuple[Floats, Floats]:
-    """For each row, in how many other documents its key occurred, and in how many it was right.
+    """For each row, in how many documents its key occurred, and in how many it was right.
 
-    A document's own annotations are taken out again in training, or the counts would give its
-    answers away and later stages would learn to trust them too much.
+    In training, a row does not count its own group of documents, or the counts would give its
+    answer away. Leaving out its own document alone is not enough: trees tell "all the right ones"
+    from "all but one", and so read the answer all the same.
     """
-
     keys = keys >> np.uint64(32)  # half a symbol is enough, and halves the table
 
-    def votes(gold: Gold) -> tuple[Ints, Ints, Ints]:
-        """One row for each key in each document; each row's place among those; and their votes."""
+    def votes(gold: Gold) -> tuple[Ints, Ints]:
+        """One row for each key in each document, and its two votes."""
         _, one, place = np.unique(mix(mix(document), keys), return_index=True, return_inverse=True)
         is_annotated = np.array([bool(d.mentions) for d in gold.documents], bool)[document[one]]
         is_right = np.bincount(place, truth(gold), len(one)) > 0
-        return one, place, np.column_stack([is_annotated, is_right]).astype(np.int64)
+        return one, np.column_stack([is_annotated, is_right]).astype(np.int64)
 
     def learn(gold: Gold) -> NDArray[Any]:
-        one, _, cast = votes(gold)
+        one, cast = votes(gold)
         distinct, key = np.unique(keys[one], return_inverse=True)
         counts = np.column_stack([np.bincount(key, c, len(distinct)) for c in cast.T])
         return np.vstack([distinct, counts.T]).astype(np.uint32)[:, counts[:, 0] > 0]
@@ -40,8 +42,9 @@ def look_up(
     table = judge.recall(name, learn)
     counts = pick(table[1:].T, find(keys.astype(np.uint32), table[0]), 0).astype(np.float32)
     if judge.gold is not None:
-        _, place, cast = votes(judge.gold)
-        counts -= cast[place]
+        one, cast = votes(judge.gold)
+        _, cell = np.unique(mix(mix(document % _GROUPS), keys), return_inverse=True)
+        counts -= np.column_stack([np.bincount(cell[one], c)[cell] for c in cast.T])
     return counts[:, 0], counts[:, 1]
 
 
