@@ -31,7 +31,7 @@ from eventmine_dsl.detectors.track_record import tempered
 from eventmine_dsl.detectors.triggers import detect_triggers
 from eventmine_dsl.features.events import patterns
 from eventmine_dsl.features.scene import Combinations, Scene
-from eventmine_dsl.learning.ranker import from_margin, probability
+from eventmine_dsl.learning.ranker import as_margin, from_margin, log_odds_of, probability
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import CERTAIN, Mentions, place
@@ -42,6 +42,7 @@ from eventmine_dsl.text.tokens import Tokens
 
 _MOSTLY_ARGUMENTS = 0.88
 _FORCED_LOG_ODDS = 5.0
+_LOWEST_CALIBRATED = 0.15
 
 
 def find_names(task: Task, tokens: Tokens, judge: Judge, supplied: Collection[str]) -> Mentions:
@@ -144,6 +145,12 @@ def _ranked(scene: Scene, judge: Judge, x: Combinations, values: Floats, marks: 
     values = evidence.about_events(scene, x, values, log_odds, events)
     throughout = events.no_surer_than_children(marks.is_unaided[own].astype(np.float32)).confidence
     log_odds = ranked("event", values, own, np.where(throughout, rule[own], -1), is_right)
+    events = events.no_surer_than_children(np.where(is_forced[own], 1, probability(log_odds)))
+
+    # Rankers are too sure of themselves on a small corpus; a line through their output is not.
+    margin = as_margin(log_odds_of(events.confidence))[:, None].astype(np.float32)
+    is_extreme = is_forced[own] | (events.confidence < _LOWEST_CALIBRATED)
+    log_odds = judge.rank("calibration", margin, head[own], is_right, lambda gold: is_extreme)
     return events.no_surer_than_children(np.where(is_forced[own], 1, probability(log_odds)))
 
 
