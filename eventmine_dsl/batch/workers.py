@@ -25,6 +25,8 @@ READ_AHEAD = 3  # shards per worker
 RESUME_HINT = "run the same command again to resume"
 _SHARDS_TO_REPAY_A_WORKER = 2
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS")
+# glibc would return each batch's arrays to the kernel, and workers then queue to get them back.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
 _model_bytes = b""
 
 
@@ -71,7 +73,7 @@ def _run_in_pool(model: bytes, shards: Iterable[Shard], work: Work, jobs: int) -
         jobs,
         initializer=_start_worker,
         initargs=(model, os.getpid(), gc.get_threshold()[0]),
-        env={f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES},
+        env={f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES} | _KEEP_MEMORY,
     )
     try:
         yield from in_order(
