@@ -1,10 +1,11 @@
 """How a task is scored, and what its events mean in a network."""
 
+from dataclasses import replace
 from typing import Literal
 
 from eventmine_dsl.language.declarations import by_event_type
 from eventmine_dsl.language.names import Named, Names
-from eventmine_dsl.language.source import Phrase, Word
+from eventmine_dsl.language.source import Phrase
 from eventmine_dsl.task import Alias, EdgeMapping, Hedge, Slot, Subtask
 
 _SIGNS: dict[str, Literal[-1, 0, 1]] = {"INCREASES": 1, "DECREASES": -1, "AFFECTS": 0}
@@ -29,7 +30,7 @@ def paired(statements: list[Phrase], names: Names) -> dict[str, str]:
     for refs, leader in statements:
         leaders = names.as_roles([leader])
         for role, ref in names.as_roles(refs).items():
-            word = Word("NAME", role, ref.source, ref.line, ref.column, ref.length)
+            word = replace(ref, kind="NAME", text=role)
             if role in leaders:
                 names.report.error(f"{word} cannot pair with itself", word)
             elif names.report.claim(heads, "the partner of", word) and leaders:

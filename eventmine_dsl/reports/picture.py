@@ -81,9 +81,7 @@ def _arrange(cards: list[tuple[Card, _Box]], fillers: dict[Filler, _Box]) -> flo
         spare = max(columns) - _TOP - sum(box.height for box in fillers.values())
         gap = max(_GAP, spare / max(len(fillers), 1))
         y = _TOP + (gap - _GAP) / 2
-        for _, filler in sorted(
-            enumerate(fillers), key=lambda pair: fmean(users[pair[1]] or [math.inf])
-        ):
+        for filler in sorted(fillers, key=lambda filler: fmean(users[filler] or [math.inf])):
             fillers[filler].y = y
             y += fillers[filler].height + gap
         bottom = max(*columns, y - gap / 2)
