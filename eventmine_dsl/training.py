@@ -81,7 +81,7 @@ def train(
         sum(len(document.events) for document in gold),
         tuple(fingerprint(document.text) for document in gold),
         curve,
-        count_losses(model.graph, findings, learner, threshold),
+        count_losses(findings, learner, threshold),
         adaptation,
         given_in_answers(task, gold),
     )

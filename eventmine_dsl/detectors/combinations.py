@@ -46,6 +46,10 @@ def gold_keys_of(scene: Scene, x: Combinations, gold: Gold) -> Symbols:
     return keys_of(scene, x, gold.identify(scene.mentions, len(scene.names)))
 
 
+def are_in_gold(scene: Scene, x: Combinations, gold: Gold) -> Bools:
+    return np.isin(gold_keys_of(scene, x, gold), gold.event_keys)
+
+
 def score_combinations(
     scene: Scene, judge: Judge, x: Combinations, hints: Hints
 ) -> tuple[Floats, Bools]:
@@ -57,7 +61,7 @@ def score_combinations(
     place = mix(start[x.trigger], pick(mix(start[scene.links.target]), x.links, 0).sum(axis=1))
 
     def truth(gold: Gold) -> Bools:
-        return legal & np.isin(gold_keys_of(scene, x, gold), gold.event_keys)[:, None]  # type: ignore[no-any-return]
+        return legal & are_in_gold(scene, x, gold)[:, None]  # type: ignore[no-any-return]
 
     def has_wrong_part(gold: Gold) -> Bools:
         is_right = pick(are_right(scene, scene.links, gold, gold.link_keys), x.links, True)

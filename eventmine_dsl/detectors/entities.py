@@ -16,7 +16,7 @@ from eventmine_dsl.detectors.lexicon import look_up
 from eventmine_dsl.detectors.loop import Judge, Question
 from eventmine_dsl.features.entities import Page
 from eventmine_dsl.features.templates import bucket
-from eventmine_dsl.learning.ranker import probability
+from eventmine_dsl.learning.ranker import as_margin, probability
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import CERTAIN, Mentions
 from eventmine_dsl.text.spans import Spans, overlapping
@@ -31,7 +31,6 @@ _MOST_SPANS = 5  # from one token
 _TYPE_FLOOR = -0.8
 _MOST_TYPES = 3  # for one span
 _LEAST_LOG_ODDS = -0.4  # F is highest a little below even odds
-_LOG_ODDS_PER_MARGIN = 3.0
 _RAREST_NESTING = 0.005  # as a share of the outer type's mentions
 
 
@@ -55,14 +54,14 @@ def detect_entities(
 
     nests = judge.recall("entity nesting", _nesting)
     log_odds = judge.rank("entity span", values, x.first, x.are_right)
-    found, chance = x.as_mentions(log_odds / _LOG_ODDS_PER_MARGIN), probability(log_odds)
+    found, chance = x.as_mentions(as_margin(log_odds)), probability(log_odds)
     others = evidence.table(
         found.margin,
         *evidence.about_rivals(found, chance, nests),
         *evidence.about_document(page, x, chance),
     )
     log_odds = judge.rank("entity", np.hstack([others, values]), x.first, x.are_right)
-    found = x.as_mentions(np.minimum(log_odds / _LOG_ODDS_PER_MARGIN, CERTAIN))
+    found = x.as_mentions(np.minimum(as_margin(log_odds), CERTAIN))
     keep = (log_odds > _LEAST_LOG_ODDS) & wanted[tokens.document[x.first], x.label]
     return _without_clashes(given, found[keep], nests)
 
@@ -82,7 +81,7 @@ def _token_labels(gold: Gold, types: Ints) -> Bools:
     truth = np.zeros((len(gold.tokens), len(_EDGES) + len(types)), bool)
     truth[mentions.first, 0] = truth[mentions.last, 1] = True
     truth[spread(mentions.first + 1, mentions.last + 1)[1], 2] = True
-    owner, inside = spread(mentions.first, mentions.last + 1)
+    owner, inside = mentions.inside()
     truth[inside, len(_EDGES) + label[owner]] = True
     return truth
 
@@ -125,8 +124,7 @@ def _span_margins(page: Page, judge: Judge, family: str, spans: Spans, types: In
     """By span and type, with a last column for being an entity of any type."""
 
     def truth(gold: Gold) -> Bools:
-        known = mix(gold.mentions.first, gold.mentions.last, gold.mentions.type)
-        typed = np.isin(mix(spans.first[:, None], spans.last[:, None], types), known)
+        typed = np.isin(mix(spans.first[:, None], spans.last[:, None], types), gold.mentions.key)
         return np.column_stack([typed, typed.any(axis=1)])
 
     labels = [*(page.task.types[i] for i in types), "any type"]
@@ -159,7 +157,7 @@ def _guesses(page: Page, judge: Judge, types: Ints, by_token: Floats) -> tuple[G
 def _nesting(gold: Gold) -> Bools:
     """Which types the corpus puts within which, by [same span, inner type, outer type]."""
     mentions, size = gold.mentions, len(gold.task.types)
-    mentions = mentions[ranks(mix(mentions.first, mentions.last, mentions.type)) == 0]
+    mentions = mentions[ranks(mentions.key) == 0]
     inner, outer = (mentions[rows] for rows in overlapping(mentions.first, mentions.last))
     within = is_within(inner, outer)
     same = within & is_within(outer, inner)

@@ -10,9 +10,9 @@ from eventmine_dsl.arrays import Bools, Floats, Ints, ranks
 from eventmine_dsl.detectors import evidence
 from eventmine_dsl.detectors.arguments import detect_arguments
 from eventmine_dsl.detectors.combinations import (
+    are_in_gold,
     canonical_order,
     enumerate_combinations,
-    gold_keys_of,
     is_weak_variant,
     score_combinations,
 )
@@ -37,7 +37,6 @@ from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import CERTAIN, Mentions, place
 from eventmine_dsl.text.parse import Parse, parse
 from eventmine_dsl.text.parsers import Parser
-from eventmine_dsl.text.symbols import mix
 from eventmine_dsl.text.tokens import Tokens
 
 _MOSTLY_ARGUMENTS = 0.88
@@ -48,7 +47,7 @@ _LOWEST_CALIBRATED = 0.15
 def find_names(task: Task, tokens: Tokens, judge: Judge, supplied: Collection[str]) -> Mentions:
     """The mentions known before parsing: those given, and the entities that stand on their own."""
     given = place(tokens, tokens.documents, task.types)
-    given = given[ranks(mix(given.first, given.last, given.type)) == 0]
+    given = given[ranks(given.key) == 0]
     if not judge.has_svms:
         return given
     types = _types_to_find(task, judge, early=True)
@@ -122,7 +121,7 @@ def _ranked(scene: Scene, judge: Judge, x: Combinations, values: Floats, marks: 
         return tempered(scene.task, judge, name, log_odds, rule, head[rows], truth)
 
     def is_in_gold(gold: Gold) -> Bools:
-        return np.isin(gold_keys_of(scene, x, gold), gold.event_keys)
+        return are_in_gold(scene, x, gold)
 
     document = scene.tokens.document[head]
     known = precedents(judge, "combination", patterns(scene, x), document, is_in_gold)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from eventmine_dsl.annotations import Document, Event
-from eventmine_dsl.arrays import Bools, Ints, find, ints, padded, pick, spread
+from eventmine_dsl.arrays import Bools, Ints, find, ints, padded, pick
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import Mentions, place
 from eventmine_dsl.text.symbols import Symbols, mix
@@ -25,7 +25,7 @@ class Gold:
     def __init__(self, task: Task, tokens: Tokens, documents: Sequence[Document]) -> None:
         self.task, self.tokens, self.documents = task, tokens, documents
         self.mentions = place(tokens, documents, task.types)
-        self._span_keys = _span_keys(self.mentions)
+        self._span_keys = self.mentions.key
         self.referent = find(self._span_keys, self._span_keys)
         places = zip(
             tokens.document[self.mentions.first].tolist(),
@@ -49,14 +49,19 @@ class Gold:
 
     def rows_of(self, mentions: Mentions, loosely: Bools | bool = False) -> Ints:
         """The gold mention of the same type and span, or `loosely` one over its head; or -1."""
-        exact = find(_span_keys(mentions), self._span_keys)
-        owner, inside = spread(self.mentions.first, self.mentions.last + 1)
+        exact = find(mentions.key, self._span_keys)
+        owner, inside = self.mentions.inside()
         over = find(mix(mentions.head, mentions.type), mix(inside, self.mentions.type[owner]))
         return np.where((exact < 0) & loosely, pick(owner, over, -1), exact)
 
     def identify(self, mentions: Mentions, names: int) -> Ints:
         """Each mention's referent, or -1. Those after the first `names` were found by head."""
         return pick(self.referent, self.rows_of(mentions, np.arange(len(mentions)) >= names), -1)
+
+    @cached_property
+    def is_annotated(self) -> Bools:
+        """By document. Target text has no mentions, and must not count as negative evidence."""
+        return np.array([bool(document.mentions) for document in self.documents], bool)
 
     def _events(self) -> Iterator[tuple[int, Event]]:
         return ((d, event) for d, doc in enumerate(self.documents) for event in doc.events)
@@ -117,7 +122,3 @@ class Gold:
             if (a.name, a.value) == (name, value)
         ]
         return np.array(found, np.uint64)
-
-
-def _span_keys(mentions: Mentions) -> Symbols:
-    return mix(mentions.first, mentions.last, mentions.type)

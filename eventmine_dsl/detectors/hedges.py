@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eventmine_dsl.arrays import Bools, Floats, Ints, Table, best_rival, join, pick, ranks
-from eventmine_dsl.detectors.combinations import gold_keys_of
+from eventmine_dsl.detectors.combinations import are_in_gold, gold_keys_of
 from eventmine_dsl.detectors.gold import Gold
 from eventmine_dsl.detectors.hints import Hints
 from eventmine_dsl.detectors.loop import Judge, Question
@@ -55,7 +55,7 @@ def detect_hedges(
     def is_wrong(gold: Gold) -> Bools:
         """A wrong event says nothing about hedges, if a ranker judges the event itself."""
         is_event = np.arange(len(x)) < len(used)
-        unknown = ~np.isin(gold_keys_of(scene, x, gold), gold.event_keys)
+        unknown = ~are_in_gold(scene, x, gold)
         return (is_event & unknown & task.options.ranker)[:, None]
 
     names = [name if value is None else f"{name}={value}" for name, value in labels]

@@ -26,12 +26,12 @@ def look_up(
     """
     keys = keys >> np.uint64(32)  # half a symbol is enough, and halves the table
 
+    @cache
     def votes(gold: Gold) -> tuple[Ints, Ints]:
         """One row for each key in each document, and its two votes."""
         _, one, place = np.unique(mix(mix(document), keys), return_index=True, return_inverse=True)
-        is_annotated = np.array([bool(d.mentions) for d in gold.documents], bool)[document[one]]
         is_right = np.bincount(place, truth(gold), len(one)) > 0
-        return one, np.column_stack([is_annotated, is_right]).astype(np.int64)
+        return one, np.column_stack([gold.is_annotated[document[one]], is_right]).astype(np.int64)
 
     def learn(gold: Gold) -> NDArray[Any]:
         one, cast = votes(gold)

@@ -124,8 +124,7 @@ def judge_links(
 
     is_proposed = np.zeros(len(links), bool)
     if proposed is not None:
-        own, theirs = (mix(each.source, each.target, each.role) for each in (links, proposed))
-        is_proposed = np.isin(own, theirs) & np.isfinite(links.margin)
+        is_proposed = np.isin(links.key, proposed.key) & np.isfinite(links.margin)
     kept = (selected | is_proposed) & ~is_missed[row]
     found = links[kept]
     anchor = ends.a[row[kept]]

@@ -207,7 +207,9 @@ class Learner(Judge):
         return log_odds
 
     def recall(self, name: str, learn: Callable[[Gold], NDArray[Any]]) -> NDArray[Any]:
-        return self.knowledge.tables.setdefault(name, learn(self.gold))
+        if name not in self.knowledge.tables:
+            self.knowledge.tables[name] = learn(self.gold)
+        return self.knowledge.tables[name]
 
     def _margins(self, question: Question) -> Floats:
         self._report(f"{question.stage} detector")

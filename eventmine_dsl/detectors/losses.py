@@ -2,18 +2,15 @@
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, any_in_row, spread
+from eventmine_dsl.arrays import Bools, any_in_row
 from eventmine_dsl.detectors.combinations import gold_keys_of
 from eventmine_dsl.detectors.findings import Findings, rounded
 from eventmine_dsl.detectors.loop import Learner
 from eventmine_dsl.features.scene import Combinations
-from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.text.symbols import mix
 
 
-def count_losses(
-    graph: EventGraph, findings: Findings, learner: Learner, threshold: float
-) -> dict[str, int]:
+def count_losses(findings: Findings, learner: Learner, threshold: float) -> dict[str, int]:
     """Gold events by fate, in the pipeline's order. A nested argument counts by its trigger."""
     gold, scene, asked = learner.gold, findings.scene, learner.asked
     trigger, roles, targets, _ = gold.events
@@ -26,7 +23,7 @@ def count_losses(
         return np.isin(gold.event_keys, gold_keys_of(scene, combinations, gold))
 
     sentence = gold.tokens.sentence[gold.mentions.first]
-    owner, inside = spread(gold.mentions.first, gold.mentions.last + 1)
+    owner, inside = gold.mentions.inside()
     considered = gold.referent[owner[np.isin(inside, asked["trigger"][0].anchor)]]
     pairs = asked["argument"][0].instances.pairs
     pairs = pairs[np.maximum(pairs.source, pairs.target) < len(referent)]

@@ -15,7 +15,7 @@ from eventmine_dsl.rules.verdicts import NO_VERDICTS, Verdicts
 from eventmine_dsl.structure.graph import EventGraph
 from eventmine_dsl.task import Task
 from eventmine_dsl.text.mentions import CERTAIN
-from eventmine_dsl.text.symbols import Symbols, mix
+from eventmine_dsl.text.symbols import mix
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Rulings:
         if not len(forced):
             return links
         both = forced + links
-        return both[ranks(_link_keys(both)) == 0]
+        return both[ranks(both.key) == 0]
 
     def with_combinations(self, x: Combinations) -> tuple[Combinations, Marks, Hints]:
         """With the rules' own events, whether or not training saw their structures."""
@@ -154,7 +154,7 @@ class Rulings:
         """The rules' events whose links have all come this far, and the rule of each."""
         events, links = self._events, self._scene.links
         is_filled = events.arguments >= 0
-        link = find(mix(events.on[:, None], events.arguments, events.roles), _link_keys(links))
+        link = find(mix(events.on[:, None], events.arguments, events.roles), links.key)
         is_whole = ((link >= 0) == is_filled).all(axis=1)
         order = np.argsort(np.where(is_filled, link, len(links)), axis=1, kind="stable")
         order = order[is_whole, : is_filled.sum(axis=1).max()]
@@ -171,10 +171,6 @@ class Rulings:
         return np.column_stack(
             [values, marks.is_proposed, marks.is_unaided, has_proposal, is_trigger]
         )
-
-
-def _link_keys(links: Links) -> Symbols:
-    return mix(links.source, links.target, links.role)
 
 
 def _widened(x: Combinations, width: int) -> Combinations:

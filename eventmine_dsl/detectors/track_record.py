@@ -26,8 +26,7 @@ def tempered(
     own = (np.cumsum(is_add) - 1)[rule[rows]]  # other rules may change after training
 
     def count(gold: Gold) -> Floats:
-        is_annotated = np.array([bool(d.mentions) for d in gold.documents], bool)
-        counted = is_annotated[gold.tokens.document[anchor[rows]]]
+        counted = gold.is_annotated[gold.tokens.document[anchor[rows]]]
         return np.array([np.bincount(own, w, is_add.sum()) for w in (counted, truth(gold)[rows])])
 
     tried, right = judge.recall(f"record of rules by {name}", count)

@@ -38,7 +38,7 @@ def detect_triggers(
 
     def unsure(gold: Gold) -> Bools:
         """The other words of a mention are neither its head nor wrong."""
-        owner, inside = spread(gold.mentions.first, gold.mentions.last + 1)
+        owner, inside = gold.mentions.inside()
         return np.isin(cells, mix(inside, gold.mentions.type[owner])) & ~truth(gold)
 
     legal = np.ones(cells.shape, bool)
@@ -82,7 +82,7 @@ def with_missed_mentions(scene: Scene, judge: Judge) -> Scene:
 def _gold_heads(scene: Scene, gold: Gold, types: Ints) -> Mentions:
     """A trigger's head is its word that is most often in triggers: "role" in "plays a role"."""
     mentions = scene.parse.with_heads(gold.mentions[np.isin(gold.mentions.type, types)])
-    rows, inside = spread(mentions.first, mentions.last + 1)
+    rows, inside = mentions.inside()
     _, stem, count = np.unique(scene.tokens.stem, return_inverse=True, return_counts=True)
     weight = 1 / (mentions.last - mentions.first + 1)[rows]
     share = np.bincount(stem[inside], weight, len(count)) / (count + 2)
@@ -106,9 +106,8 @@ def _is_candidate(scene: Scene, judge: Judge, types: Ints) -> Bools:
         return seen
 
     def hopeless(gold: Gold) -> Symbols:
-        is_annotated = np.array([bool(d.mentions) for d in gold.documents], bool)[tokens.document]
         distinct, index = np.unique(stem, return_inverse=True)
-        count = np.bincount(index, is_annotated)
+        count = np.bincount(index, gold.is_annotated[tokens.document])
         as_head = np.bincount(index[_gold_heads(scene, gold, types).head], minlength=len(count))
         return distinct[(count >= _COMMON) & (as_head < _RAREST_SHARE * count)]
 
@@ -158,6 +157,6 @@ def _extended(scene: Scene, judge: Judge, found: Mentions) -> Mentions:
 
 def _without_overlaps(found: Mentions) -> Mentions:
     """Of mentions of one type that share a word, the surest."""
-    owner, inside = spread(found.first, found.last + 1)
+    owner, inside = found.inside()
     beaten = ranks(mix(inside, found.type[owner]), -found.margin[owner]) > 0
     return found[np.bincount(owner[beaten], minlength=len(found)) == 0]

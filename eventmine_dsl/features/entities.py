@@ -157,7 +157,7 @@ def token_known(page: Page, at: Ints) -> Iterator[Feature]:
 
 
 def _given(page: Page, places: dict[str, Ints]) -> Iterator[Feature]:
-    owner, inside = spread(page.given.first, page.given.last + 1)
+    owner, inside = page.given.inside()
     type_ = symbols(page.task.types)[page.given.type[owner]]
     for place, at in places.items():
         rows, found = join(at, inside)

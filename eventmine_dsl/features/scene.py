@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from eventmine_dsl.arrays import Bools, Floats, Ints, Table, pick, ranks, spread
+from eventmine_dsl.arrays import Bools, Floats, Ints, Table, pick, ranks
 from eventmine_dsl.task import Scope, Task
 from eventmine_dsl.text.mentions import Mentions
 from eventmine_dsl.text.parse import Parse, is_name
 from eventmine_dsl.text.paths import Paths
-from eventmine_dsl.text.symbols import Symbols, symbol, symbols
+from eventmine_dsl.text.symbols import Symbols, mix, symbol, symbols
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Pairs(Table):
 class Links(Pairs):
     role: Ints  # index into the task's roles, or into its relations
     margin: Floats
+
+    @property
+    def key(self) -> Symbols:
+        return mix(self.source, self.target, self.role)
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Scene:
     def name_type(self) -> Ints:
         """The type of the longest given entity over each token, or -1."""
         names = self.names[is_name(self.tokens, self.names) & ~self.is_trigger[self.names.type]]
-        rows, inside = spread(names.first, names.last + 1)
+        rows, inside = names.inside()
         longest = ranks(inside, (names.first - names.last)[rows], names.type[rows]) == 0
         types = np.full(len(self.tokens) + 1, -1)
         types[inside[longest]] = names.type[rows[longest]]

@@ -138,12 +138,16 @@ class Extensions(Table):
     token: Ints
 
 
+def _side_and_beyond(scene: Scene, x: Extensions) -> tuple[Symbols, Ints]:
+    """Which side of what kind of mention each token is on, and the next token outwards."""
+    kind = np.where(scene.is_trigger[x.type], symbol("trigger"), scene.types[x.type])
+    return mix(kind, x.token > x.head), scene.tokens.shifted(x.token, np.sign(x.token - x.head))
+
+
 @template("extent.words", in_paper=True)
 def extent_words(scene: Scene, x: Extensions) -> Iterator[Feature]:
     offset, stem = x.token - x.head, scene.stem[x.token]
-    kind = np.where(scene.is_trigger[x.type], symbol("trigger"), scene.types[x.type])
-    side = mix(kind, offset > 0)
-    beyond = scene.tokens.shifted(x.token, np.sign(offset))
+    side, beyond = _side_and_beyond(scene, x)
     yield feature("offset", side, bucket(np.abs(offset), 2, 3, 5))
     yield feature("word", side, stem)
     yield feature("word and head", side, stem, scene.tokens.stem[x.head])
@@ -156,8 +160,7 @@ def extent_words(scene: Scene, x: Extensions) -> Iterator[Feature]:
 @template("extent.syntax", in_paper=True)
 def extent_syntax(scene: Scene, x: Extensions) -> Iterator[Feature]:
     offset, shape = x.token - x.head, scene.tokens.shape
-    kind = np.where(scene.is_trigger[x.type], symbol("trigger"), scene.types[x.type])
-    side, beyond = mix(kind, offset > 0), scene.tokens.shifted(x.token, np.sign(offset))
+    side, beyond = _side_and_beyond(scene, x)
     glued = scene.tokens.glued[x.token + (offset < 0)]
     yield feature("path", side, scene.paths.shape(x.head, x.token))
     yield feature("tags", side, scene.tag[x.token], scene.tag[beyond], glued)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from eventmine_dsl.annotations import Document
-from eventmine_dsl.arrays import Bools, Floats, Ints, Table, ints
+from eventmine_dsl.arrays import Bools, Floats, Ints, ints
+from eventmine_dsl.text.spans import Spans
+from eventmine_dsl.text.symbols import Symbols, mix
 from eventmine_dsl.text.tokens import Tokens
 
 CERTAIN = 2.0  # the margin of what is given or forced
 
 
 @dataclass(frozen=True)
-class Mentions(Table):
-    first: Ints
-    last: Ints  # inclusive
+class Mentions(Spans):
     head: Ints
     type: Ints  # index into the task's types
     margin: Floats
@@ -30,6 +30,11 @@ class Mentions(Table):
     @property
     def given(self) -> Bools:
         return self.origin >= 0
+
+    @property
+    def key(self) -> Symbols:
+        """Equal for mentions of one type and span."""
+        return mix(self.first, self.last, self.type)
 
 
 def place(tokens: Tokens, documents: Sequence[Document], types: Sequence[str]) -> Mentions:
